@@ -15,9 +15,11 @@ from pydantic import (
     model_validator,
 )
 
+from corpora.briefing import Briefing, Passage
 from corpora.errors import InputError, first_fault
 from corpora.items import Role
 from corpora.items_file import MAX_NAME
+from corpora.presets import PRESETS, THESIS_RUBRIC
 from corpora.rubric import Criterion
 from corpora.tables import read_text
 
@@ -25,10 +27,16 @@ from corpora.tables import read_text
 class Design(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    common: int = Field(default=0, ge=0)  # the first items, which everyone rates
-    overlap: int = Field(default=1, ge=1, le=1000)  # annotators for each other item
-    quota: int | None = Field(default=None, ge=1, le=10**6)  # pages a person, common items included
-    lease_minutes: int = Field(default=30, ge=1, le=10**6)
+    overlap: int = Field(default=1, ge=1, le=1000, description="annotators for each item")
+    common: int = Field(
+        default=0, ge=0, le=10**6, description="the first items, which everyone rates instead"
+    )
+    quota: int | None = Field(
+        default=None, ge=1, le=10**6, description="pages a person, common items included"
+    )
+    lease_minutes: int = Field(
+        default=30, ge=1, le=10**6, description="how long an idle page stays reserved"
+    )
 
     @model_validator(mode="after")
     def _room_for_common_items(self) -> Self:
@@ -42,22 +50,35 @@ class Exclusions(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    min_seconds: float | None = Field(default=None, gt=0)  # median time a page
-    min_agreement: float | None = Field(default=None, ge=-1, le=1)  # correlation with the others
-    max_straight_lining: float | None = Field(default=None, ge=0, le=1)  # share of pages
-    min_control_below_reference: float | None = Field(default=None, ge=0, le=1)  # share of pages
+    min_seconds: float | None = Field(default=None, gt=0, description="their median time a page")
+    min_agreement: float | None = Field(
+        default=None, ge=-1, le=1, description="their correlation with the others"
+    )
+    max_straight_lining: float | None = Field(
+        default=None, ge=0, le=1, description="share of pages with all replies rated alike"
+    )
+    min_control_below_reference: float | None = Field(
+        default=None,
+        ge=0,
+        le=1,
+        title="Min control below reference",
+        description="share of pages",
+    )
 
 
 class StudyConfig(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    title: str = Field(default="", max_length=200)
-    seed: int = Field(default=0, ge=0, lt=2**31)
+    title: Annotated[Passage, Field(max_length=200, description="annotators see it")] = ""
+    seed: int = Field(
+        default=0, ge=0, lt=2**31, description="of the order on the page and of the control"
+    )
     metrics: tuple[str, ...] = ("bleu", "meteor")
     design: Design = Design()
     exclude: Exclusions = Exclusions()
     systems: dict[Annotated[str, Field(min_length=1, max_length=MAX_NAME)], Role] = {}
     criteria: tuple[Criterion, ...] = Field(default=(), max_length=20)
+    briefing: Briefing = Briefing()
 
     @field_validator("systems", mode="before")
     @classmethod
@@ -73,6 +94,28 @@ class StudyConfig(BaseModel):
             raise ValueError("two criteria have the same key")
         return criteria
 
+    @model_validator(mode="after")
+    def _practice_fits_the_rubric(self) -> Self:
+        rubric = {criterion.key: criterion for criterion in self.criteria or THESIS_RUBRIC}
+        for number, entry in enumerate(self.briefing.practice, 1):
+            if (criterion := rubric.get(entry.criterion)) is None:
+                known = ", ".join(rubric)
+                raise ValueError(f"practice {number} checks {entry.criterion}, not one of {known}")
+            if not {entry.low, entry.high} <= set(criterion.points):
+                scale = f"{criterion.low} to {criterion.high}"
+                raise ValueError(f"practice {number} accepts ratings off its scale of {scale}")
+        return self
+
+
+def with_preset(config: StudyConfig, name: str) -> StudyConfig:
+    preset = PRESETS[name]
+    shown = {"grounding": config.briefing.grounding or preset.grounding}
+    changes = {"criteria": preset.criteria, "briefing": config.briefing.model_copy(update=shown)}
+    try:
+        return StudyConfig.model_validate(dict(config) | changes)
+    except ValidationError as error:
+        raise InputError(first_fault(error)) from error
+
 
 def with_design(config: StudyConfig, changes: dict[str, int]) -> StudyConfig:
     try:
@@ -84,6 +127,12 @@ def with_design(config: StudyConfig, changes: dict[str, int]) -> StudyConfig:
 
 def config_text(config: StudyConfig) -> str:
     return tomli_w.dumps(config.model_dump(mode="json", exclude_none=True))
+
+
+def without_prolific(config: StudyConfig) -> StudyConfig:
+    """For a copy or a publication: whoever has a completion code can claim to have worked."""
+    briefing = config.briefing.model_copy(update={"prolific": None})
+    return config.model_copy(update={"briefing": briefing})
 
 
 def read_config(path: Path) -> StudyConfig:

@@ -1,10 +1,11 @@
-"""Criteria, their scales, and the default rubric."""
+"""Criteria and their scales."""
 
 import re
 from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
+from corpora.briefing import Line, Passage
 from corpora.tables import column_key
 
 # The columns of a ratings table that are not criteria.
@@ -24,16 +25,20 @@ RATING_COLUMNS = (
     "simulated",
     "text",
     "comment",
+    "tags",
+    "flagged",
+    "attention",
 )
+MAX_POINTS = 101
 
 
 class Criterion(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    key: str = Field(max_length=50)
-    name: str = ""
-    question: str = ""
-    levels: dict[int, Annotated[str, Field(min_length=1)]]
+    key: str = Field(max_length=50, description="its column in exports")
+    name: Annotated[Passage, Field(max_length=100)] = ""
+    question: Annotated[Passage, Field(max_length=500)] = ""
+    levels: dict[Annotated[int, Field(ge=-1000, le=1000)], Line]
 
     @field_validator("key")
     @classmethod
@@ -51,9 +56,9 @@ class Criterion(BaseModel):
         return dict(sorted(levels.items()))
 
     @model_validator(mode="after")
-    def _one_level_a_point(self) -> Self:
-        if not 2 <= len(self.levels) <= 11 or len(self.levels) != self.high - self.low + 1:
-            raise ValueError(f"{self.key} needs 2 to 11 consecutive levels, each one described")
+    def _has_a_scale(self) -> Self:
+        if len(self.levels) < 2 or len(self.points) > MAX_POINTS:
+            raise ValueError(f"{self.key} needs 2 to {MAX_POINTS} points, with both ends described")
         return self
 
     @property
@@ -68,63 +73,11 @@ class Criterion(BaseModel):
     def high(self) -> int:
         return max(self.levels)
 
+    @property
+    def points(self) -> range:
+        """Every whole number between the ends, described or not."""
+        return range(self.low, self.high + 1)
+
 
 def label_for(key: str) -> str:
     return key.replace("_", " ").capitalize()
-
-
-# The criteria and scales of Costa (2021), section 5.1, in our own words.
-THESIS_RUBRIC = (
-    Criterion(
-        key="grammaticality",
-        name="Grammaticality",
-        question="Is the reply well-formed language? Ignore capital letters.",
-        levels={
-            1: "Broken: it is hard to make out what is meant.",
-            2: "Clear enough, with small slips.",
-            3: "Reads naturally, with no mistakes.",
-        },
-    ),
-    Criterion(
-        key="informativeness",
-        name="Informativeness",
-        question="Does the reply give the user what they asked for?",
-        levels={
-            1: "Nothing in it moves the user towards their goal.",
-            2: "It helps, but leaves out something the user wants.",
-            3: "It deals with everything the user asked.",
-        },
-    ),
-    Criterion(
-        key="relevance",
-        name="Relevance",
-        question="Does the reply fit the user's last message?",
-        levels={
-            1: "It seems to belong to another conversation.",
-            2: "It fits, but something else mattered more here.",
-            3: "It is just what this moment calls for.",
-        },
-    ),
-    Criterion(
-        key="consistency",
-        name="Consistency",
-        question="Does the reply agree with what both sides have said so far?",
-        levels={
-            1: "It contradicts an earlier message.",
-            2: "Hard to tell, or it assumes something that nobody said.",
-            3: "It agrees with the whole conversation.",
-        },
-    ),
-    Criterion(
-        key="overall",
-        name="Overall Quality",
-        question="If you were the user, how satisfied would you be with this reply?",
-        levels={
-            1: "Very poor: I would give up.",
-            2: "Poor: I would have to repeat or correct myself.",
-            3: "Passable: the conversation can go on.",
-            4: "Good: I would change little.",
-            5: "Excellent: I would change nothing.",
-        },
-    ),
-)

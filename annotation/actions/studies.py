@@ -11,7 +11,7 @@ from corpora.errors import InputError
 from corpora.items import ItemSet
 from corpora.items import System as SystemValue
 from corpora.names import Spellings
-from corpora.rubric import THESIS_RUBRIC
+from corpora.presets import THESIS_RUBRIC
 from corpora.sampling import with_control, with_original
 from metrics.automatic.registry import check_names
 

@@ -13,9 +13,9 @@ from annotation.reports.figures import charts
 from annotation.reports.latex import escape, latex_document, latex_table
 from annotation.reports.methods import exclusions, methods
 from annotation.reports.sections import all_tables
-from corpora.config import config_text
+from corpora.config import config_text, without_prolific
+from corpora.presets import THESIS_RUBRIC
 from corpora.ratings_file import tidy_rows
-from corpora.rubric import THESIS_RUBRIC
 from metrics.statistics.build import Evidence
 from metrics.statistics.plan import typical_seconds
 from metrics.statistics.report import Report
@@ -54,7 +54,7 @@ def report_bundle(report: Report, evidence: Evidence, html: str) -> bytes:
         "report.html": html,
         "report.json": report.model_dump_json(indent=1),
         "report.tex": latex_document(tables, figures),
-        "study.toml": config_text(config),
+        "study.toml": config_text(without_prolific(config)),
         "ratings.jsonl": table_bytes(
             ratings.columns, tidy_rows(evidence.ratings), "jsonl", "ratings"
         ),

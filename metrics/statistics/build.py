@@ -8,8 +8,9 @@ import numpy as np
 
 from corpora.config import StudyConfig
 from corpora.errors import InputError
+from corpora.presets import THESIS_RUBRIC
 from corpora.ratings_file import Ratings, ReplyScores
-from corpora.rubric import THESIS_RUBRIC, Criterion, label_for
+from corpora.rubric import Criterion, label_for
 from metrics.automatic.registry import metric_label
 from metrics.automatic.scoring import system_means
 from metrics.statistics.annotators import annotator_reports
