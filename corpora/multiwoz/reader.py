@@ -47,7 +47,7 @@ class MultiWOZ:
         context: list[Message] = []
         active = ActiveDomain()
         for number, (user, system) in enumerate(zip(log[::2], log[1::2], strict=False), 1):
-            belief = _belief(system["metadata"])
+            belief = belief_of(system["metadata"])
             domain = active.update(belief)
             references = _booking_references(system["metadata"])
             asked, answered = (
@@ -108,7 +108,7 @@ def spans(turn: dict[str, Any]) -> list[Span]:
     ]
 
 
-def _belief(metadata: dict[str, Any]) -> Belief:
+def belief_of(metadata: dict[str, Any]) -> Belief:
     belief = {
         domain: {
             slot_name(slot): value.strip().lower()
