@@ -127,9 +127,7 @@ class Briefing(Section):
     @model_validator(mode="after")
     def _usable(self) -> Self:
         if any(TAG_SEPARATOR in tag for tag in self.tags):
-            raise ValueError(
-                f"a tag cannot hold `{TAG_SEPARATOR}`, which separates them in exports"
-            )
+            raise ValueError(f"a tag cannot hold `{TAG_SEPARATOR}`, which parts them in exports")
         for what, texts in (
             ("tags", self.tags),
             ("questions", [q.question for q in self.questions]),

@@ -4,8 +4,8 @@ import pytest
 
 from corpora.config import StudyConfig, config_text, read_config
 from corpora.errors import InputError
+from corpora.presets import THESIS_RUBRIC
 from corpora.ratings_file import read_ratings, read_scores
-from corpora.rubric import THESIS_RUBRIC
 from tests.inputs import CASES
 
 
