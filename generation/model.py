@@ -73,11 +73,11 @@ def start_model(settings: TrainingSettings, placeholders: Iterable[str]) -> Dial
     for target in (network.config, network.generation_config):
         target.bos_token_id, target.eos_token_id = layout.bos, layout.eos
         target.pad_token_id = layout.pad
-    return DialogueModel(network.to(pick_device(settings.device)), layout, settings.effective_alpha)
+    return DialogueModel(network.to(pick_device(settings.device)), layout, settings.loss_alpha)
 
 
 def load_model(folder: Path, device: str = "auto") -> DialogueModel:
     settings = read_record(folder).settings
     network = load_pretrained(GPT2LMHeadModel, str(folder)).to(pick_device(device)).eval()
     layout = Layout(load_pretrained(AutoTokenizer, str(folder)), settings.context_tokens)
-    return DialogueModel(network, layout, settings.effective_alpha)
+    return DialogueModel(network, layout, settings.loss_alpha)

@@ -41,10 +41,10 @@ def train(
     model = start_model(settings, {p for i in items for p in PLACEHOLDER.findall(i.references[0])})
     examples = [model.layout.example(item) for item in items]
     held_out = [model.layout.example(item) for item in validation]
-    epochs = [_batches(examples, settings.batch_size, rng) for _ in range(settings.epochs)]
+    epochs = [_batches(examples, settings.batch_size, rng) for _ in range(settings.most_epochs)]
     steps = sum(map(len, epochs))
     parameters = list(model.network.parameters())
-    optimiser = torch.optim.AdamW(parameters, lr=settings.learning_rate, fused=True)
+    optimiser = torch.optim.AdamW(parameters, lr=settings.peak_rate, fused=True)
     schedule = get_linear_schedule_with_warmup(optimiser, int(_WARM_UP_SHARE * steps), steps)  # type: ignore[no-untyped-call]
 
     training_loss, validation_loss, step = [], [], 0
@@ -67,7 +67,7 @@ def train(
             validation_loss.append(_mean_loss(model, _batches(held_out, settings.batch_size, rng)))
 
     record = TrainingRecord(
-        settings=settings,
+        settings=settings.filled(),
         data=data or {},
         turns=len(examples),
         validation_turns=len(held_out),

@@ -22,14 +22,14 @@ def perform(job: Job, progress: Progress) -> dict[str, Any]:
     corpus = Corpus.objects.get(pk=job.arguments["corpus"])
     progress(0, 0, "reading the corpus")
     rng = Random(settings.seed)
-    items, validation = hold_out(MultiWOZ(corpus.path).items(split), job.arguments["hold_out"], rng)
-    if (most := job.arguments["max_turns"]) and most < len(items):
+    items, validation = hold_out(MultiWOZ(corpus.path).items(split), settings.hold_out, rng)
+    if (most := settings.max_turns) and most < len(items):
         items = rng.sample(items, most)
     data = {
         "corpus": corpus.name,
         "sha256": corpus.digest,
         "split": split,
-        "held_out_dialogues": job.arguments["hold_out"],
+        "held_out_dialogues": settings.hold_out,
     }
     location, folder = new_location("checkpoints")
     train(items, validation, settings, folder, data=data, progress=progress)

@@ -41,7 +41,7 @@ class Command(RejoinderCommand):
         checkpoints = [register_checkpoint(name) for name in options["checkpoints"]]
         arguments = {key: options[key] for key in ("split", "count", "seed", "device")}
         arguments["checkpoints"] = list(dict.fromkeys(checkpoint.pk for checkpoint in checkpoints))
-        arguments["strategies"] = list(dict.fromkeys(options["strategy"] or get_args(Strategy)))
+        arguments["strategies"] = list(dict.fromkeys(options["strategy"] or ("greedy", "sampling")))
         if options["corpus"]:
             corpus = register_corpus(options["corpus"], options["db"], options["split"])
             arguments["corpus"] = corpus.pk

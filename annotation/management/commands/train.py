@@ -6,10 +6,10 @@ from django.conf import settings
 from django.core.management import CommandParser
 
 from annotation.actions.artifacts import check_checkpoint_name, register_corpus
-from annotation.management.base import RejoinderCommand, add_fields, from_fields, whole_number
+from annotation.actions.generating import training_arguments
+from annotation.management.base import RejoinderCommand, add_fields, from_fields
 from annotation.management.waiting import complete
 from annotation.models import Checkpoint
-from corpora.errors import InputError
 from corpora.multiwoz.files import SPLITS
 from generation.settings import TrainingSettings
 from metrics.extras import require_models
@@ -23,13 +23,6 @@ class Command(RejoinderCommand):
         parser.add_argument("--corpus", required=True, help="MultiWOZ archive, folder or name")
         parser.add_argument("--db", type=Path, help="folder of *_db.json, if not with the corpus")
         parser.add_argument("--split", choices=SPLITS, default="train", help="(default: train)")
-        parser.add_argument(
-            "--hold-out",
-            type=whole_number(0),
-            default=100,
-            help="dialogues kept back for the validation loss (default: 100)",
-        )
-        parser.add_argument("--max-turns", type=whole_number(1), help="train on a random sample")
         add_fields(parser, TrainingSettings)
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -38,13 +31,10 @@ class Command(RejoinderCommand):
         if options["base"] and Path(options["base"]).is_dir():
             options["base"] = str(Path(options["base"]).resolve())
         chosen = from_fields(TrainingSettings, options)
-        if options["alpha"] and chosen.loss != "entmax":
-            raise InputError("--alpha applies only with --loss entmax")
         name = options["name"]
         check_checkpoint_name(name)
         corpus = register_corpus(options["corpus"], options["db"], options["split"])
-        arguments = {key: options[key] for key in ("name", "split", "hold_out", "max_turns")}
-        arguments |= {"corpus": corpus.pk, "settings": chosen.model_dump()}
+        arguments = training_arguments(name, corpus, options["split"], chosen)
         complete("train", f"Train {name}", arguments)
         checkpoint = Checkpoint.objects.get(name=name)
         self.say(f"Saved the checkpoint {name} in {checkpoint.path}")
