@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, reduce
+from operator import and_
 from typing import Any
 
 from rapidfuzz import fuzz, process
@@ -13,7 +14,7 @@ Row = dict[str, str]
 
 _SHORT_SLOTS = {"leaveat": "leave", "arriveby": "arrive"}
 _FUZZY_SLOTS = {"name", "food", "departure", "destination"}
-_ANY = {"dontcare", "dontknow", "donotcare", "doesnotcare", "any"}
+_ANY = {"dontcare", "dontknow", "donotcare", "notmentioned", "doesnotcare", "any"}
 _SPELLINGS = {
     "center": "centre",
     "moderately": "moderate",
@@ -21,11 +22,22 @@ _SPELLINGS = {
     # The database's own spelling.
     "multiplesports": "mutliplesports",
 }
+# The only other spellings that the standard scoring accepts. "concert hall" is not among them.
+_STANDARD_SPELLINGS = {
+    ("type", "guest house"): "guesthouse",
+    ("type", "multiple sports"): "mutliple sports",
+    ("type", "night club"): "nightclub",
+    ("type", "swimming pool"): "swimmingpool",
+    ("internet", "free"): "yes",
+    ("parking", "free"): "yes",
+}
+_DIGITS = "zero one two three four five six seven eight nine".split()
 _TIME = re.compile(r"(\d{1,2})[:.]?(\d\d)?\s*([ap])?")
 
 
 def slot_name(name: str) -> str:
-    return _SHORT_SLOTS.get(name.lower(), name.lower())
+    name = name.lower().replace(" ", "")
+    return _SHORT_SLOTS.get(name, name)
 
 
 class Database:
@@ -44,11 +56,12 @@ class Database:
         return {d: len(self.query(d, slots)) for d, slots in belief.items() if d in self.tables}
 
     def query(self, domain: str, constraints: Mapping[str, str]) -> list[Row]:
-        rows = self.tables[domain]
-        fitting = frozenset(range(len(rows)))
-        for slot, value in constraints.items():
-            fitting &= self._fitting(domain, slot, value)
-        return [rows[index] for index in sorted(fitting)]
+        return [self.tables[domain][index] for index in sorted(self.matching(domain, constraints))]
+
+    def matching(self, domain: str, constraints: Mapping[str, str]) -> frozenset[int]:
+        """The numbers of the rows that fit."""
+        found = sorted((self._fitting(domain, *pair) for pair in constraints.items()), key=len)
+        return reduce(and_, found) if found else frozenset(range(len(self.tables[domain])))
 
     def _rows_with(self, domain: str, slot: str, value: str) -> frozenset[int]:
         rows = self.tables[domain]
@@ -67,6 +80,32 @@ class Database:
         known = {_key(text) for text in column.values()}
         wanted = {_closest(slot, _key(option), known) for option in re.split(r"[|>]", value)}
         return frozenset(index for index, text in column.items() if _key(text) in wanted)
+
+
+class StandardDatabase(Database):
+    """Matches as the standard scoring does, so that Inform and Success equal published figures.
+
+    There, part of a name or food matches every row that holds it, an unknown `?` in the database
+    matches any value, and a time that cannot be read is midnight.
+    """
+
+    def _rows_with(self, domain: str, slot: str, value: str) -> frozenset[int]:
+        column = {i: row[slot] for i, row in enumerate(self.tables[domain]) if slot in row}
+        if not column or _key(value) in _ANY:
+            return super()._rows_with(domain, slot, value)
+        if slot in ("leave", "arrive"):
+            time = value.replace(" : ", ":")
+            readable = _minutes(time) and not re.search(r":(?!\d)", time)
+            return super()._rows_with(domain, slot, time if readable else "0:00")
+        wanted = {_STANDARD_SPELLINGS.get((slot, value), value), "?"}
+        if slot in _FUZZY_SLOTS:
+            value = re.sub(r"\b\d\b", lambda digit: _DIGITS[int(digit[0])], value)
+            value = value.replace(" '", "'").replace("&", "and")
+            likeness = {text: fuzz.partial_ratio(text, value) for text in set(column.values())}
+            if (best := max(likeness.values())) < 90:  # A misspelling, at best.
+                return super()._rows_with(domain, slot, value)
+            wanted = {text for text in likeness if likeness[text] == best}
+        return frozenset(i for i, text in column.items() if text in wanted)
 
 
 @cache

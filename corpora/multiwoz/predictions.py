@@ -1,124 +1,146 @@
-"""Published systems' outputs, made comparable as Nekvinda and Dušek (2021) describe.
+"""Systems' replies to a MultiWOZ split, made comparable and set beside the corpus's own.
 
-A file looks like `{"sng0073": [{"response": "…"}, …]}`, with one entry for each system turn.
+A file looks like `{"sng0073": [{"response": "…"}, …]}`, with one entry for each system turn. An
+entry may also hold the system's `state` and `active_domains`.
 """
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from corpora.errors import InputError
+from corpora.grounding import Belief
 from corpora.items import Item, ItemSet, System
-from corpora.multiwoz.delexicalise import replace
+from corpora.multiwoz.database import slot_name
 from corpora.multiwoz.files import dialogue_id
-from corpora.multiwoz.reader import MultiWOZ, spans
+from corpora.multiwoz.gold import Gold, gold_holding
+from corpora.multiwoz.reader import MultiWOZ
+from corpora.multiwoz.standard import named_domains, standardise
+from corpora.predicted import PREDICTIONS, predicted, read_prediction
 from corpora.tables import parse_json, read_text
-from corpora.text import normalise
 
-# Every system spells its placeholders differently. Each kind becomes one word, so that it counts
-# as one token.
-_KINDS = {
-    slot: kind
-    for kind, slots in {
-        "ADDRESS": "address addr",
-        "COUNT": "count choice people stars stay bookpeople bookstay",
-        "DAY": "bookday",
-        "PLACE": "departure destination depart dest",
-        "POST": "postcode",
-        "PRICE": "pricerange entrancefee fee ticket",
-        "REFERENCE": "ref",
-        "TIME": "arrive arriveby leave leaveat duration booktime",
-        "TRAINID": "id",
-        "TYPE": "car",
-    }.items()
-    for slot in slots.split()
-}
-_PLACEHOLDER = re.compile(r"\[(?:[a-z]+_)*([a-z]+(?: [a-z]+)?)\](?: ?-(?:e?s|ly)\b|e?s\b)?")
+
+@dataclass(frozen=True)
+class Turn:
+    """What one system did in one turn."""
+
+    response: str  # standardised
+    named_domains: tuple[str, ...]
+    state: Belief | None = None
+    active_domains: Sequence[str] | None = None
 
 
 @dataclass(frozen=True)
 class Predictions:
-    item_set: ItemSet
-    split: str
-    references: str  # how they were delexicalised
-    missing: dict[str, list[str]]  # by system: the split's turns that it leaves out
+    gold: Gold
+    turns: dict[str, dict[str, Turn]]  # by system, then by item id
+    item_set: ItemSet  # with standardised replies and references
+    # A prediction file gives dialogues, so one that stops early is the system's doing. Items may
+    # be a sample of turns.
+    by_dialogue: bool
+
+    @property
+    def missing(self) -> dict[str, list[str]]:
+        """By system: the split's turns that it leaves out."""
+        ids = [name for dialogue in self.gold.dialogues for name in self.gold.item_ids(dialogue)]
+        return {s: [name for name in ids if name not in found] for s, found in self.turns.items()}
 
 
-def standardise(text: str) -> str:
-    def kind(match: re.Match[str]) -> str:
-        slot = match[1].replace(" ", "")
-        return _KINDS.get(slot, slot.upper())
-
-    text = _PLACEHOLDER.sub(kind, normalise(text))
-    return re.sub(r" -(s|es|ly|er)\b", r"\1", text)
+def turn_of(response: str, prediction: Mapping[str, Any] | None = None) -> Turn:
+    """`prediction` is as `read_prediction` gives it."""
+    state = (prediction or {}).get("state")
+    if state is not None:
+        state = {
+            domain.lower(): {slot_name(slot): value.lower() for slot, value in slots.items()}
+            for domain, slots in state.items()
+        }
+    domains = (prediction or {}).get("active_domains")
+    return Turn(
+        standardise(response),
+        named_domains(response),
+        state,
+        None if domains is None else [domain.lower() for domain in domains],
+    )
 
 
 def read_predictions(paths: Sequence[Path], corpus: MultiWOZ) -> Predictions:
-    files = {path.stem: (path, _responses(path)) for path in paths}
+    files = {path.stem: (path, _dialogues(path)) for path in paths}
     if len(files) < len(paths):
         raise InputError("two prediction files have the same name, which is also the system's")
-    path, responses = next(iter(files.values()))
-    for split in reversed(corpus.files.splits):
-        dialogues = corpus.files.dialogues(split)[1]
-        if dialogues.keys() & responses.keys():
-            break
-    else:
-        raise InputError("none of its dialogues is in the corpus", path)
-    annotated = any(turn.get("span_info") for d in dialogues.values() for turn in d["log"])
-    references = _from_spans(dialogues) if annotated else _from_values(corpus, split)
-
-    for path, responses in files.values():
-        for name, turns in responses.items():
-            if name not in references:
-                raise InputError(f"dialogue {name} is not in the corpus's {split} split", path)
-            if len(turns) > len(references[name]):
-                cause = f"has {len(turns)} responses for its {len(references[name])} system turns"
+    path, first = next(iter(files.values()))
+    gold = gold_holding(corpus, first, path)
+    turns: dict[str, dict[str, Turn]] = {system: {} for system in files}
+    for system, (path, dialogues) in files.items():
+        for name, given in dialogues.items():
+            if name not in gold.dialogues:
+                cause = f"is not in the corpus's {gold.split} split"
                 raise InputError(f"dialogue {name} {cause}", path)
-    items = [
-        Item(
-            id=f"{name}-{index + 1}",
-            context=(),
-            replies={
-                s: standardise(found[name][index])
-                for s, (_, found) in files.items()
-                if index < len(found.get(name, ()))
-            },
-            references=(standardise(reference),),
-            dialogue=name,
-        )
-        for name, turns in references.items()
-        for index, reference in enumerate(turns)
-    ]
-    missing = {s: [item.id for item in items if s not in item.replies] for s in files}
-    item_set = ItemSet(items, dict.fromkeys(files, System()))
-    return Predictions(item_set, split, "spans" if annotated else "values", missing)
+            if len(given) > (most := len(gold.dialogues[name].turns)):
+                cause = f"has {len(given)} responses for its {most} system turns"
+                raise InputError(f"dialogue {name} {cause}", path)
+            turns[system] |= zip(gold.item_ids(name), given, strict=False)
+    items = [_with_turns(item, turns) for item in _gold_items(gold).values()]
+    return Predictions(
+        gold, turns, ItemSet(items, dict.fromkeys(files, System())), by_dialogue=True
+    )
 
 
-def _responses(path: Path) -> dict[str, list[str]]:
+def as_predictions(item_set: ItemSet, corpus: MultiWOZ, source: Path | None = None) -> Predictions:
+    """For items whose ids are the corpus's, such as `SNG0073-2`, as `generate` writes them."""
+    names = {item.id: dialogue_id(item.id) for item in item_set.items}
+    if len(set(names.values())) < len(names):
+        raise InputError("two items' ids differ only in case", source)
+    gold = gold_holding(corpus, {name.rpartition("-")[0] for name in names.values()}, source)
+    known = _gold_items(gold)
+    turns: dict[str, dict[str, Turn]] = {system: {} for system in item_set.systems}
+    items = []
+    for item in item_set.items:
+        if (match := known.get(names[item.id])) is None:
+            raise InputError(
+                f"item {item.id} is no turn of the corpus's {gold.split} split", source
+            )
+        for system, text in item.replies.items():
+            turns[system][match.id] = turn_of(text, predicted(item, system))
+        match = replace(match, context=item.context, grounding=item.grounding | match.grounding)
+        items.append(replace(_with_turns(match, turns), id=item.id))
+    return Predictions(gold, turns, ItemSet(items, item_set.systems), by_dialogue=False)
+
+
+def _gold_items(gold: Gold) -> dict[str, Item]:
+    return {
+        item: Item(item, (), {}, (turn.reference,), name, {"belief": turn.belief})
+        for name, dialogue in gold.dialogues.items()
+        for item, turn in zip(gold.item_ids(name), dialogue.turns, strict=True)
+    }
+
+
+def _with_turns(item: Item, turns: Mapping[str, Mapping[str, Turn]]) -> Item:
+    """Fills in an item that `_gold_items` has just made."""
+    before = item.grounding.get(PREDICTIONS, {})
+    item.grounding[PREDICTIONS] = after = dict(before)
+    for system, found in turns.items():
+        if turn := found.get(item.id):
+            item.replies[system] = turn.response
+            if turn.state is not None:
+                after[system] = {**before.get(system, {}), "state": turn.state}
+    return item
+
+
+def _dialogues(path: Path) -> dict[str, list[Turn]]:
     raw = parse_json(read_text(path), str(path))
     if not isinstance(raw, dict) or not raw:
         raise InputError('should look like {"sng0073": [{"response": "…"}, …]}', path)
+    found = {}
     for name, turns in raw.items():
         if not isinstance(turns, list) or not all(
             isinstance(turn, dict) and isinstance(turn.get("response"), str) for turn in turns
         ):
             raise InputError(f'dialogue {name} should be a list of {{"response": "…"}}', path)
-    return {dialogue_id(name): [turn["response"] for turn in turns] for name, turns in raw.items()}
-
-
-def _from_spans(dialogues: dict[str, Any]) -> dict[str, list[str]]:
-    def masked(turn: dict[str, Any]) -> str:
-        text = normalise(turn["text"])
-        found = ((span.find(text), span.slot) for span in spans(turn))
-        return replace(text, ((*match.span(), slot) for match, slot in found if match))
-
-    return {name: [masked(turn) for turn in d["log"][1::2]] for name, d in dialogues.items()}
-
-
-def _from_values(corpus: MultiWOZ, split: str) -> dict[str, list[str]]:
-    references: dict[str, list[str]] = {}
-    for item in corpus.items(split):
-        references.setdefault(item.dialogue, []).append(item.references[0])
-    return references
+        if dialogue_id(name) in found:
+            raise InputError(f"dialogue {name} is given twice, under two spellings", path)
+        try:
+            found[dialogue_id(name)] = [turn_of(t["response"], read_prediction(t)) for t in turns]
+        except ValueError as error:
+            raise InputError(f"in dialogue {name}, {error}", path) from error
+    return found

@@ -1,6 +1,4 @@
-import csv
 import json
-import math
 import shutil
 from pathlib import Path
 
@@ -12,8 +10,6 @@ from nltk.translate.meteor_score import meteor_score
 
 from corpora.errors import InputError
 from corpora.items import Item
-from corpora.multiwoz.predictions import read_predictions, standardise
-from corpora.multiwoz.reader import MultiWOZ
 from metrics.automatic.base import Pair
 from metrics.automatic.registry import load_metric
 from metrics.automatic.scoring import score_replies, score_systems
@@ -21,7 +17,7 @@ from metrics.automatic.scoring import score_replies, score_systems
 PAIRS = [
     Pair("Sure, which area would you like?", ("Which part of town do you prefer?",)),
     Pair("Booked.", ("Your table is booked.", "Done, it is booked.")),
-    Pair("i have [value_count] cheap hotels", ("there are [value_count] cheap hotels.",)),
+    Pair("i have 3 cheap hotels", ("there are 3 cheap hotels.",)),
     Pair("请问前台。", ("Ask at the desk.",)),
     Pair("word " * 700, ("One word.",)),
 ]
@@ -36,7 +32,7 @@ def test_bleu_is_sacrebleus_by_reply_and_by_corpus():
     )
     value, signature = bleu.system(PAIRS, [])
     assert value == corpus.score
-    assert "nrefs:var" in signature
+    assert "eff:no" in signature
 
 
 def test_meteor_matches_stems_and_synonyms():
@@ -100,23 +96,3 @@ def test_an_item_with_no_reference_is_left_out():
     assert {name: score.n for name, score in score_systems(metric, items, values).items()} == {
         "a": 1
     }
-
-
-def test_placeholders_of_different_systems_become_one_set():
-    spellings = (
-        "[name] has [stars] star -s",
-        "[hotel_name] has [value_count] stars",
-        "[value_name] has [value_stars] Stars",
-    )
-    assert {standardise(text) for text in spellings} == {"NAME has COUNT stars"}
-
-
-def test_published_multiwoz_systems_get_their_published_bleu(data):
-    with (data / "multiwoz-systems/published.csv").open() as file:
-        published = {row["system"]: float(row["bleu"]) for row in csv.DictReader(file)}
-    files = [data / f"multiwoz-systems/{name}.json" for name in published]
-    items = read_predictions(files, MultiWOZ(data / "multiwoz/2.1")).item_set.items
-    unused = {(item.id, system): math.nan for item in items for system in item.replies}
-    found = score_systems(load_metric("bleu"), items, unused)
-    # The published figures use the references of MultiWOZ 2.2.
-    assert {name: score.value for name, score in found.items()} == pytest.approx(published, abs=0.5)

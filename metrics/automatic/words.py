@@ -1,0 +1,37 @@
+"""The ways that word-based metrics cut text. In each, a placeholder is one word."""
+
+import re
+from functools import lru_cache
+
+from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
+
+from corpora.text import PLACEHOLDER
+
+_13A = Tokenizer13a()  # type: ignore[no-untyped-call]
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Kana and Chinese characters.
+_MARKS = "\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # Accents and vowel signs.
+_WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[{_MARKS}])+")
+_ASCII_WORD = re.compile(r"[a-z0-9]+")
+
+
+def tokens(text: str) -> list[str]:
+    """Words and punctuation marks, by the 13a rules of sacreBLEU."""
+    text = text.rstrip().replace("<skipped>", "").replace("-\n", "")
+    # No rule looks past a space, so each distinct piece needs cutting only once.
+    return [token for piece in _whole(text).split() for token in _cut(piece)]
+
+
+def words(text: str) -> list[str]:
+    """Runs of letters and digits in any script, in lower case. A Chinese character is a word."""
+    return (_ASCII_WORD if text.isascii() else _WORD).findall(_whole(text).lower())
+
+
+@lru_cache(maxsize=2**17)
+def _cut(piece: str) -> list[str]:
+    return [piece] if piece.isalnum() else _13A(piece).split()
+
+
+def _whole(text: str) -> str:
+    if "[" not in text:
+        return text
+    return PLACEHOLDER.sub(lambda match: f" 0{match[0][1:-1].replace('_', '0')}0 ", text)
