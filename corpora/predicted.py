@@ -24,7 +24,7 @@ def predicted(item: Item, system: str) -> dict[str, Any]:
 
 def read_prediction(record: Mapping[str, Any]) -> dict[str, Any]:
     """The known keys that are set, checked. A slot's value becomes one text."""
-    found = {}
+    found: dict[str, Any] = {}
     if (state := record.get("state")) is not None:
         if not isinstance(state, dict) or not all(isinstance(s, dict) for s in state.values()):
             raise ValueError('`state` should look like {"hotel": {"area": "north"}}')

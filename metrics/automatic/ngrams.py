@@ -43,7 +43,7 @@ def lengths_of(texts: Sequence[Text]) -> Ints:
 
 def totals(lengths: Ints, order: int) -> Ints:
     """[texts, order]: how many n-grams each text has."""
-    return np.maximum(lengths[:, None] - np.arange(order), 0)
+    return np.asarray(np.maximum(lengths[:, None] - np.arange(order), 0))
 
 
 def matches(replies: Sequence[Text], references: Sequence[Sequence[Text]], order: int) -> Ints:

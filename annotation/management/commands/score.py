@@ -85,7 +85,7 @@ class Command(RejoinderCommand):
                 if missing:
                     left_out = counted(len(missing), "turn")
                     self.say(f"{system} lacks {left_out} of the split, such as {missing[0]}.")
-            return found.item_set, f"|multiwoz:{found.split}|references:{found.references}"
+            return found.item_set, f"|{found.gold.signature}"
         if more or (path.suffix == ".json" and _PREDICTIONS.match(read_text(path))):
             raise InputError("give one items file, or MultiWOZ predictions with --corpus", path)
         item_set = read_items(path)
