@@ -20,7 +20,7 @@ class Message:
 
 @dataclass(frozen=True)
 class Item:
-    """A dialogue context. Task-oriented grounding has `belief`, `database` and `domain` keys."""
+    """A dialogue context. docs/files.md lists the keys of `grounding`."""
 
     id: str
     context: tuple[Message, ...]
@@ -40,3 +40,5 @@ class System:
 class ItemSet:
     items: list[Item]
     systems: dict[str, System]
+    # What a reader left out or assumed, for the person who brought the files.
+    notes: tuple[str, ...] = field(default=(), compare=False)

@@ -1,7 +1,13 @@
-"""Catches one name spelled in two ways, which would silently split a system's ratings in two."""
+"""Names of columns and systems. One name spelled two ways would split a system's ratings."""
 
+import re
 import unicodedata
 from functools import lru_cache
+
+
+@lru_cache(maxsize=4096)
+def column_key(name: str) -> str:
+    return re.sub(r"[\s\-]+", "_", name.strip().casefold())
 
 
 class Spellings:

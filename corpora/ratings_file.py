@@ -1,6 +1,7 @@
 """Reads ratings tables and score tables. A study's own rows are read the same way."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -9,14 +10,15 @@ from typing import cast, get_args
 
 from corpora.errors import InputError
 from corpora.items import Role
-from corpora.names import Spellings
+from corpora.limits import MAX_RATING, MAX_SYSTEMS
+from corpora.names import Spellings, column_key
+from corpora.records import Row
 from corpora.rubric import RATING_COLUMNS, Criterion
-from corpora.tables import Row, Table, cell_text, column_key, parse_number, read_table
+from corpora.sheets import cell_text
+from corpora.tables import Table, parse_number, read_table
 
 ReplyScores = dict[str, dict[tuple[str, str], float]]  # metric → (item, system) → value
 
-MAX_SYSTEMS = 200
-MAX_RATING = 1_000_000
 _STATUSES = ("counted", "surplus", "excluded")
 _ROLES = get_args(Role)
 _YES = {"true", "yes", "1"}
@@ -26,7 +28,7 @@ _OTHER_NAMES_FOR_ANNOTATOR = {
     for suffix in ("", "id", "_id")
 }
 # Often numeric, and never a criterion.
-_BOOKKEEPING = {"id", "index", "row", "turn", "timestamp", "date", "unnamed:_0"}
+_BOOKKEEPING = re.compile(r"(.*_)?id|index|row|turn|timestamp|date|unnamed:_0")
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Ratings:
 
 
 def read_ratings(path: Path, rubric: Sequence[Criterion] = ()) -> Ratings:
-    table = read_table(path, ("item", "system"), unescape=True)
+    table = read_table(path, ("item", "system"))
     if not table.rows:
         raise InputError("holds no ratings", path)
     return ratings_from(table, rubric)
@@ -112,7 +114,7 @@ def tidy_rows(ratings: Ratings) -> Iterator[Row]:
 
 
 def read_scores(path: Path) -> ReplyScores:
-    table = read_table(path, ("item", "system"), unescape=True)
+    table = read_table(path, ("item", "system"))
     metrics = _numeric_columns(table, [c for c in table.columns if c not in RATING_COLUMNS])
     keys = zip(_names(table, table.rows, "item"), _names(table, table.rows, "system"), strict=True)
     scores: ReplyScores = {metric: {} for metric in metrics}
@@ -160,7 +162,7 @@ def _numeric_columns(table: Table, candidates: list[str]) -> dict[str, str]:
         parsed = (parse_number(cell_text(row.get(column)), True) for _, row in table.rows)
         return any(number is not None and not math.isnan(number) for number in parsed)
 
-    found = {c: c for c in candidates if c not in _BOOKKEEPING and holds_a_number(c)}
+    found = {c: c for c in candidates if not _BOOKKEEPING.fullmatch(c) and holds_a_number(c)}
     if not found:
         raise InputError("has no column of numbers beside `item` and `system`", table.source)
     return found

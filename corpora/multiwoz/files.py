@@ -3,54 +3,18 @@
 import hashlib
 import json
 import zipfile
-import zlib
-from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from corpora.errors import InputError
-from corpora.tables import decode, parse_json
+from corpora.files import Source, sources_in
+from corpora.records import read_json
 
 SPLITS = ("train", "val", "test")
 DATABASE_DOMAINS = ("attraction", "hotel", "restaurant", "train")
-MAX_FILE_BYTES = 1024**3
 
 _LISTS = {"val": "vallistfile", "test": "testlistfile"}
 _WANTED = {"data", *SPLITS, *_LISTS.values(), *(f"{domain}_db" for domain in DATABASE_DOMAINS)}
-
-
-@dataclass(frozen=True)
-class Source:
-    """A file on disk, or one member of an archive."""
-
-    path: Path
-    member: str | None = None
-
-    def __str__(self) -> str:
-        return f"{self.path}:{self.member}" if self.member else str(self.path)
-
-    @property
-    def name(self) -> str:
-        return PurePosixPath(self.member or self.path.name).name.lower()
-
-    def read(self) -> bytes:
-        if self.member is None:
-            self._check_size(self.path.stat().st_size)
-            return self.path.read_bytes()
-        try:
-            with zipfile.ZipFile(self.path) as archive:
-                self._check_size(archive.getinfo(self.member).file_size)
-                return archive.read(self.member)
-        except (zipfile.BadZipFile, zlib.error) as error:
-            raise InputError(f"the archive is damaged ({error})", str(self)) from error
-
-    def json(self) -> Any:
-        return parse_json(decode(self.read(), str(self)), str(self))
-
-    def _check_size(self, size: int) -> None:
-        if size > MAX_FILE_BYTES:
-            raise InputError("is larger than the limit of 1 GiB for a corpus file", str(self))
 
 
 class CorpusFiles:
@@ -80,7 +44,7 @@ class CorpusFiles:
         if split not in self.splits:
             raise InputError(f"has no {split} split, only {', '.join(self.splits)}", self.path)
         source = self.sources.get(split) or self.sources["data"]
-        raw = source.json()
+        raw = read_json(source)
         if not isinstance(raw, dict):
             raise InputError("should map dialogue ids to dialogues", str(source))
         dialogues = {dialogue_id(key): value for key, value in raw.items()}
@@ -95,7 +59,7 @@ class CorpusFiles:
             raise InputError(
                 f"has no {domain}_db.json; name the folder that holds it with --db", self.path
             )
-        rows = source.json()
+        rows = read_json(source)
         if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
             raise InputError("should be a list of database rows", str(source))
         return rows
@@ -115,7 +79,7 @@ class CorpusFiles:
         if source is None:
             raise InputError(f"has data.json but no {split}ListFile to split it by", self.path)
         # Plain text with one id a line, even where the name ends in .json.
-        return [dialogue_id(line) for line in decode(source.read(), str(source)).split()]
+        return [dialogue_id(line) for line in source.text().split()]
 
 
 def dialogue_id(name: str) -> str:
@@ -123,10 +87,8 @@ def dialogue_id(name: str) -> str:
 
 
 def _index(path: Path) -> dict[str, Source]:
-    if not path.exists():
-        raise InputError("no such file or folder", path)
     found: dict[str, Source] = {}
-    for source in _walk(path):
+    for source in sources_in(path):
         stem, _, suffix = source.name.rpartition(".")
         if stem not in _WANTED or suffix not in ("json", "txt"):
             continue
@@ -138,15 +100,3 @@ def _index(path: Path) -> dict[str, Source]:
             )
         found[stem] = source
     return found
-
-
-def _walk(path: Path) -> Iterator[Source]:
-    for file in sorted([*path.glob("*"), *path.glob("*/*")]) if path.is_dir() else [path]:
-        if file.suffix.lower() == ".zip":
-            try:
-                with zipfile.ZipFile(file) as archive:
-                    yield from (Source(file, member) for member in archive.namelist())
-            except zipfile.BadZipFile as error:
-                raise InputError("is not a zip archive, or is cut short", file) from error
-        elif file.is_file():
-            yield Source(file)

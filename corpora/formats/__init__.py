@@ -1,0 +1,1 @@
+"""One file for each format that users bring. `corpora.sources.FORMATS` lists them."""

@@ -1,0 +1,55 @@
+"""Ratings collected elsewhere, under whatever headings they were given."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from corpora.errors import InputError
+from corpora.files import sources_in
+from corpora.formats.table import OpenTable, tables_in
+from corpora.merging import made_id
+from corpora.names import column_key
+from corpora.ratings_file import Ratings, ratings_from
+from corpora.reading import Columns
+from corpora.rubric import Criterion
+from corpora.tables import table_of
+
+# What each of `Columns` is called in a ratings table, where `reply` is an id.
+_KEYS = {
+    "item": "item",
+    "system": "system",
+    "annotator": "annotator",
+    "dialogue": "dialogue",
+    "reply": "text",
+}
+
+
+def load_ratings(
+    path: Path, columns: Columns | None = None, rubric: Sequence[Criterion] = ()
+) -> Ratings:
+    """With no item column, rows with the same context are one item."""
+    tables = [OpenTable(sheet) for source in sources_in(path) for sheet in tables_in(source)]
+    tables = [table for table in tables if table.guess().kind == "ratings"] or tables
+    if len(tables) != 1:
+        raise InputError(f"holds {len(tables)} tables; it should hold one of ratings", path)
+    [found] = tables
+    chosen = found.checked(columns or found.sure(found.guess("ratings")))
+    item = chosen.item or chosen.context
+    if not (item and chosen.system):
+        raise InputError("choose the columns that name the item and the system", path)
+    roles = chosen.model_dump() | {"item": item}
+    if roles["reply"] and column_key(roles["reply"]) == "reply":
+        roles["reply"] = None
+    pairs = [(roles[role], key) for role, key in _KEYS.items() if roles[role]]
+    if len(renamed := dict(pairs)) < len(pairs):
+        raise InputError("one column is chosen for two things", path)
+    keys = [
+        renamed.get(heading) or ("" if key in renamed.values() else key)
+        for heading, key in zip(found.sheet.header, map(column_key, found.written), strict=True)
+    ]
+    table = table_of(found.sheet, keys)
+    if not table.rows:
+        raise InputError("holds no ratings", path)
+    if not chosen.item:
+        for line, row in table.rows:
+            row["item"] = made_id([table.name(line, row, "item")])
+    return ratings_from(table, rubric)

@@ -1,0 +1,81 @@
+"""Gathers items from one file or several, joining the replies of those that share an id."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import replace
+
+from corpora.errors import InputError
+from corpora.items import Item, ItemSet, System
+from corpora.limits import MAX_ITEMS, MAX_SYSTEMS
+from corpora.names import Spellings
+
+TOO_MANY_ITEMS = f"there are more items than the limit of {MAX_ITEMS:,}"
+
+
+def made_id(texts: Iterable[str], occurrence: int = 1) -> str:
+    """An id that one context has in any file and in any order of rows."""
+    joined = "\0".join(" ".join(text.split()) for text in texts)
+    digest = hashlib.sha256(joined.encode(errors="replace")).hexdigest()[:12]
+    return digest if occurrence == 1 else f"{digest}-{occurrence}"
+
+
+class Gathering:
+    def __init__(self) -> None:
+        self.notes: list[str] = []
+        self.declared: dict[str, System] = {}
+        self._items: dict[str, Item] = {}
+        self._places: dict[str, tuple[str, int | None]] = {}
+        self._systems: dict[str, None] = {}
+        self._spellings = Spellings("system")
+
+    def add(self, item: Item, source: str, line: int | None = None) -> None:
+        try:
+            if not item.replies.keys() <= self._systems.keys():
+                self._meet(item.replies)
+            if item.id in self._items:
+                item = self._joined(item, source)
+            elif len(self._items) == MAX_ITEMS:
+                raise ValueError(TOO_MANY_ITEMS)
+        except ValueError as error:
+            raise InputError(str(error), source, line) from error
+        self._items[item.id], self._places[item.id] = item, (source, line)
+
+    def item_set(self) -> ItemSet:
+        systems = {name: self.declared.get(name, System()) for name in self._systems}
+        return ItemSet(list(self._items.values()), systems, tuple(dict.fromkeys(self.notes)))
+
+    def _meet(self, systems: Iterable[str]) -> None:
+        for name in systems:
+            self._spellings.check(name)
+            self._systems[name] = None
+        if len(self._systems) > MAX_SYSTEMS:
+            raise ValueError(f"names more systems than the limit of {MAX_SYSTEMS}")
+
+    def _joined(self, item: Item, source: str) -> Item:
+        known, (other, line) = self._items[item.id], self._places[item.id]
+        if other == source:
+            raise ValueError(f"the id {item.id} is used twice")
+        there = f"{other}, line {line}" if line else other
+        if twice := sorted(known.replies.keys() & item.replies.keys()):
+            raise ValueError(f"item {item.id} already has a reply from {twice[0]}, in {there}")
+        for field, old, new in (
+            ("context", _said(known), _said(item)),
+            ("reference", known.references, item.references),
+            ("dialogue", known.dialogue, item.dialogue),
+        ):
+            if old and new and old != new:
+                raise ValueError(
+                    f"item {item.id} has a different `{field}` from the one in {there}"
+                )
+        return replace(
+            known,
+            context=known.context or item.context,
+            replies=known.replies | item.replies,
+            references=known.references or item.references,
+            dialogue=known.dialogue or item.dialogue,
+            grounding=item.grounding | known.grounding,
+        )
+
+
+def _said(item: Item) -> list[tuple[str, list[str]]]:
+    return [(message.role, message.content.split()) for message in item.context]

@@ -1,0 +1,132 @@
+"""Reads JSON and JSON Lines into records that remember their line numbers."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from corpora.errors import InputError
+from corpora.files import Source
+from corpora.limits import MAX_NESTING
+from corpora.names import column_key
+
+Row = dict[str, Any]
+
+_SUFFIXES = (".jsonl", ".ndjson", ".json")
+_OPENING = re.compile(r'(\[\s*)?\{\s*"')
+_ARRAY = re.compile(r'\s*(\{\s*"(?:data|items|records|rows|examples|results)"\s*:\s*)?\[')
+_INDENTED = re.compile(r"\s*\{[ \t]*[\r\n]")
+_VISIBLE = re.compile(r"\S")
+_LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|$)")  # splitlines() also splits inside JSON strings.
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_TOO_DEEP = f"is nested too deeply; the limit is {MAX_NESTING} levels"
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> Row:
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise ValueError(f"the key {key!r} appears twice")
+    return record
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats)
+
+
+def is_json(source: Source) -> bool:
+    return source.suffix in _SUFFIXES or bool(_OPENING.match(source.head))
+
+
+def parse_json(text: str, source: str, line: int | None = None) -> Any:
+    try:
+        return _DECODER.decode(text)
+    except (ValueError, RecursionError) as error:
+        raise _refusal(error, source, line or getattr(error, "lineno", None)) from error
+
+
+def read_json(source: Source) -> Any:
+    return parse_json(source.text(), str(source))
+
+
+def read_records(source: Source) -> Iterator[tuple[int, Row]]:
+    """The objects of a JSON Lines file or a JSON array, each with the line that it starts on."""
+    text, name = source.text(), str(source)
+    whole = _ARRAY.match(text) or _INDENTED.match(text)
+    for line, written, record in _elements(text, name) if whole else _lines(text, name):
+        if not isinstance(record, dict):
+            raise InputError("should be a JSON object", name, line)
+        check_value(record, written, name, line)
+        yield line, record
+
+
+def first_record(source: Source) -> Row:
+    """The first object with its keys in plain form; empty if the file holds no JSON objects."""
+    first = next(read_records(source), None) if is_json(source) else None
+    return keyed(first[1], source, first[0]) if first else {}
+
+
+def keyed(record: Row, source: Source, line: int) -> Row:
+    plain = {column_key(key): value for key, value in record.items()}
+    if len(plain) < len(record):
+        raise InputError("two keys differ only in case or spacing", str(source), line)
+    return plain
+
+
+def check_value(value: Any, written: str, source: str, line: int) -> None:
+    """Refuse valid JSON that could not be stored. `written` is its text."""
+    if written.count("{") + written.count("[") > MAX_NESTING and _too_deep(value):
+        raise InputError(_TOO_DEEP, source, line)
+    if _SURROGATE_ESCAPE.search(written) and _SURROGATE.search(
+        json.dumps(value, ensure_ascii=False)
+    ):
+        cause = "holds half of a surrogate pair, as when an emoji is cut in two"
+        raise InputError(cause, source, line)
+
+
+def _too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(MAX_NESTING):
+        level = [
+            child
+            for node in level
+            for child in (node.values() if isinstance(node, dict) else node)
+            if isinstance(child, dict | list)
+        ]
+        if not level:
+            return False
+    return True
+
+
+def _lines(text: str, source: str) -> Iterator[tuple[int, str, Any]]:
+    for number, match in enumerate(_LINE.finditer(text), 1):
+        # Files joined end to end keep their byte order marks.
+        if (line := match[1].removeprefix("\ufeff")) and not line.isspace():
+            yield number, line, parse_json(line, source, number)
+
+
+def _elements(text: str, source: str) -> Iterator[tuple[int, str, Any]]:
+    """One value at a time, from an array or from indented objects that follow each other."""
+    array = _ARRAY.match(text)
+    position, counted, line = array.end() if array else 0, 0, 1
+    while (start := _VISIBLE.search(text, position)) and not (array and start[0] == "]"):
+        line += text.count("\n", counted, start.start())
+        counted = start.start()
+        try:
+            value, position = _DECODER.raw_decode(text, counted)
+        except (ValueError, RecursionError) as error:
+            raise _refusal(error, source, getattr(error, "lineno", line)) from error
+        yield line, text[counted:position], value
+        if (after := _VISIBLE.search(text, position)) and after[0] == ",":
+            position = after.end()
+    if array and (not start or text[start.end() :].strip() != ("}" if array[1] else "")):
+        parse_json(text, source)  # Names the fault of a file that is cut short or runs on.
+
+
+def _refusal(error: Exception, source: str, line: int | None) -> InputError:
+    if isinstance(error, json.JSONDecodeError):
+        cause = f"is not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}"
+    else:
+        cause = _TOO_DEEP if isinstance(error, RecursionError) else str(error).partition(";")[0]
+    return InputError(cause, source, line)
