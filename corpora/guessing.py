@@ -114,6 +114,7 @@ class _Guesser:
             and not is_about_replies(c)
             and self.free[c] not in (*NAMES["item"], *NAMES["annotator"])
             and (c in named or self._prose(c))
+            and not (c == "column 1" and all(map(_LABEL.fullmatch, self.filled[c])))  # an index
         ]
         doubtful = {c: why for c in left if (why := self._unlike_replies(c, left, context))}
         # `gpt-4-review` could be a system or an opinion of one.

@@ -180,7 +180,7 @@ def test_json_with_other_keys_is_a_table_however_it_is_packed(tmp_path):
     records = [
         {
             "Prompt": text,
-            "responses": {"A": "Yes, sure.", "B": None if n else "No"},
+            "responses": {"A": "Yes, sure.", "B": None if n else "No, sorry."},
             "meta": {"n": n},
         }
         for n, text in enumerate(ASKED[:2])
@@ -188,7 +188,7 @@ def test_json_with_other_keys_is_a_table_however_it_is_packed(tmp_path):
     lines = write_lines(tmp_path / "t.jsonl", records)
     expected = load_items([lines])
     assert [i.replies for i in expected.items] == [
-        {"A": "Yes, sure.", "B": "No"},
+        {"A": "Yes, sure.", "B": "No, sorry."},
         {"A": "Yes, sure."},
     ]
     (tmp_path / "t.json").write_text(json.dumps({"data": records}, indent=1))
