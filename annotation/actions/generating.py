@@ -8,8 +8,8 @@ from annotation.actions.jobs import add_job
 from annotation.models import Checkpoint, Corpus, Job
 from corpora.errors import InputError
 from corpora.multiwoz.files import CorpusFiles
-from generation.endpoints import find_endpoint
 from generation.settings import HUB_NAME, SystemSpec, TrainingSettings
+from metrics.endpoint import find_endpoint
 
 
 def request_training(name: str, corpus: Corpus, split: str, settings: TrainingSettings) -> Job:
