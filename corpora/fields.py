@@ -7,7 +7,7 @@ from typing import Any
 
 from corpora.items import Message, Speaker
 from corpora.limits import MAX_MESSAGES, MAX_NAME, MAX_TEXT
-from corpora.records import Row
+from corpora.records import HALF_A_PAIR, SURROGATE, Row
 from corpora.sheets import cell_text
 
 SPEAKERS: dict[str, Speaker] = {
@@ -37,6 +37,8 @@ def text_of(value: Any, field: str, limit: int = MAX_TEXT) -> str:
         raise ValueError(f"`{field}` is longer than the limit of {limit:,} characters")
     if "\0" in value:
         raise ValueError(f"`{field}` {_NUL}")
+    if not value.isascii() and SURROGATE.search(value):
+        raise ValueError(f"`{field}` {HALF_A_PAIR}")
     return str(value)
 
 
@@ -60,11 +62,13 @@ def storable(value: Any, field: str) -> Row:
     """A JSON object that is kept as it is."""
     if mapping_of(value, field):
         try:
-            text = json.dumps(value, allow_nan=False)
+            text = json.dumps(value, ensure_ascii=False, allow_nan=False)
         except ValueError as error:
             raise ValueError(f"`{field}` {_NAN}") from error
         if "\\u0000" in text.replace("\\\\", ""):
             raise ValueError(f"`{field}` {_NUL}")
+        if not text.isascii() and SURROGATE.search(text):
+            raise ValueError(f"`{field}` {HALF_A_PAIR}")
     return dict(value)
 
 
@@ -118,8 +122,8 @@ def context_of(value: Any, field: str = "context", last: str = "") -> tuple[Mess
 def _message(entry: Any, field: str) -> Message | None:
     """None for a tool's call or result, which neither side of the dialogue said."""
     message = {key.strip().lower(): value for key, value in mapping_of(entry, field).items()}
-    role = str(_first(message, "role", "from", "speaker")).strip().lower()
-    content = _first(message, "content", "value", "text", "utterance", "parts")
+    role = str(first_of(message, "role", "from", "speaker")).strip().lower()
+    content = first_of(message, "content", "value", "text", "utterance", "parts")
     calls = message.get("tool_calls") or message.get("function_call")
     if role in ("tool", "function", "function_call", "observation") or (calls and not content):
         return None
@@ -143,11 +147,11 @@ def _part(part: Any, field: str) -> str | None:
         return text_of(part, f"{field}.content")
     if part.get("type") in _UNSPOKEN_PARTS:
         return None
-    if (text := _first(part, "text", "refusal")) is None:
+    if (text := first_of(part, "text", "refusal")) is None:
         kind = str(part.get("type", "unknown"))[:40]
         raise ValueError(f"`{field}` has a part of type {kind!r}; annotators are shown only text")
     return text_of(text, f"{field}.content")
 
 
-def _first(record: Row, *keys: str) -> Any:
+def first_of(record: Row, *keys: str) -> Any:
     return next((record[key] for key in keys if record.get(key) is not None), None)

@@ -13,6 +13,9 @@ from corpora.names import column_key
 
 Row = dict[str, Any]
 
+SURROGATE = re.compile("[\ud800-\udfff]")
+HALF_A_PAIR = "holds half of a surrogate pair, as when an emoji is cut in two"
+
 _SUFFIXES = (".jsonl", ".ndjson", ".json")
 _OPENING = re.compile(r'(\[\s*)?\{\s*"')
 _ARRAY = re.compile(r'\s*(\{\s*"(?:data|items|records|rows|examples|results)"\s*:\s*)?\[')
@@ -20,7 +23,6 @@ _INDENTED = re.compile(r"\s*\{[ \t]*[\r\n]")
 _VISIBLE = re.compile(r"\S")
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|$)")  # splitlines() also splits inside JSON strings.
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _TOO_DEEP = f"is nested too deeply; the limit is {MAX_NESTING} levels"
 
 
@@ -44,6 +46,15 @@ def parse_json(text: str, source: str, line: int | None = None) -> Any:
         return _DECODER.decode(text)
     except (ValueError, RecursionError) as error:
         raise _refusal(error, source, line or getattr(error, "lineno", None)) from error
+
+
+def value_at(text: str, start: int, source: str) -> tuple[Any, int]:
+    """The value that begins at `start` within a longer text, and where it ends."""
+    try:
+        return _DECODER.raw_decode(text, start)
+    except (ValueError, RecursionError) as error:
+        line = getattr(error, "lineno", None) or text.count("\n", 0, start) + 1
+        raise _refusal(error, source, line) from error
 
 
 def read_json(source: Source) -> Any:
@@ -78,11 +89,10 @@ def check_value(value: Any, written: str, source: str, line: int) -> None:
     """Refuse valid JSON that could not be stored. `written` is its text."""
     if written.count("{") + written.count("[") > MAX_NESTING and _too_deep(value):
         raise InputError(_TOO_DEEP, source, line)
-    if _SURROGATE_ESCAPE.search(written) and _SURROGATE.search(
+    if _SURROGATE_ESCAPE.search(written) and SURROGATE.search(
         json.dumps(value, ensure_ascii=False)
     ):
-        cause = "holds half of a surrogate pair, as when an emoji is cut in two"
-        raise InputError(cause, source, line)
+        raise InputError(HALF_A_PAIR, source, line)
 
 
 def _too_deep(value: Any) -> bool:
@@ -113,10 +123,7 @@ def _elements(text: str, source: str) -> Iterator[tuple[int, str, Any]]:
     while (start := _VISIBLE.search(text, position)) and not (array and start[0] == "]"):
         line += text.count("\n", counted, start.start())
         counted = start.start()
-        try:
-            value, position = _DECODER.raw_decode(text, counted)
-        except (ValueError, RecursionError) as error:
-            raise _refusal(error, source, getattr(error, "lineno", line)) from error
+        value, position = value_at(text, counted, source)
         yield line, text[counted:position], value
         if (after := _VISIBLE.search(text, position)) and after[0] == ",":
             position = after.end()

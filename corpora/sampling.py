@@ -1,6 +1,7 @@
 """Chooses items for a study, and gives them an original reply and a control."""
 
-from collections import defaultdict
+from bisect import bisect
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
@@ -13,22 +14,40 @@ _CONTROL_DRAWS = 200
 
 
 def sample_items(items: Sequence[Item], count: int, rng: Random) -> list[Item]:
-    """Random turns, from as many different dialogues as possible."""
+    """A stratified sample, from as many different dialogues as possible.
+
+    The items are put in order of domain and then of depth, and one is drawn from each of `count`
+    equal stretches. So each domain keeps its share, and within it early and late turns keep theirs.
+    """
     if count > len(items):
         raise InputError(f"{count} items were asked for, but there are only {len(items)}")
-    dialogues = list(_by_dialogue(items).values())
-    rng.shuffle(dialogues)
-    ranked = [
-        (depth, item)
-        for turns in dialogues
-        for depth, item in enumerate(rng.sample(turns, len(turns)))
-    ]
-    return [item for _, item in sorted(ranked, key=lambda pair: pair[0])[:count]]
+    order = rng.sample(items, len(items))
+    order.sort(key=lambda item: (str(item.grounding.get("domain") or ""), len(item.context)))
+    dialogues = [_dialogue(item) for item in order]
+    uses: Counter[str] = Counter()
+    chosen = []
+    for number in rng.sample(range(count), count):
+        stretch = range(number * len(order) // count, (number + 1) * len(order) // count)
+        place = min(rng.sample(stretch, len(stretch)), key=lambda at: uses[dialogues[at]])
+        uses[dialogues[place]] += 1
+        chosen.append(place)
+    # Where a stretch held only dialogues already taken, move to the nearest turn of a new one.
+    free = [place for place, dialogue in enumerate(dialogues) if not uses[dialogue]]
+    for index, place in enumerate(chosen):
+        while free and uses[dialogues[place]] > 1:
+            after = bisect(free, place)
+            near = range(max(after - 1, 0), min(after + 1, len(free)))
+            other = free.pop(min(near, key=lambda at: abs(free[at] - place)))
+            if not uses[dialogues[other]]:
+                uses.update({dialogues[place]: -1, dialogues[other]: 1})
+                chosen[index] = other
+                break
+    return [order[place] for place in chosen]
 
 
 def hold_out(items: Sequence[Item], dialogues: int, rng: Random) -> tuple[list[Item], list[Item]]:
     """Split off whole dialogues, so that no validation turn shares its history with training."""
-    names = sorted(_by_dialogue(items))
+    names = sorted(set(map(_dialogue, items)))
     if dialogues >= len(names):
         raise InputError(
             f"holding out {dialogues} of {len(names)} dialogues leaves none to train on"
@@ -50,8 +69,15 @@ def with_original(items: Sequence[Item], system: str) -> list[Item]:
 def with_control(
     items: Sequence[Item], system: str, pool: Sequence[Item], rng: Random
 ) -> list[Item]:
-    """The control is the reference of another dialogue, about another domain where one is known."""
-    donors = [item for item in pool if item.references]
+    """The control is the reference of another dialogue, about another domain where one is known.
+
+    In a pool with no references, it is one of the replies to another dialogue.
+    """
+    donors = [item for item in pool if item.references] or [
+        replace(item, references=(rng.choice(said),))
+        for item in pool
+        if (said := [text for text in item.replies.values() if text.strip()])
+    ]
     return [
         replace(item, replies=item.replies | {system: _control(item, donors, rng)})
         for item in items
@@ -66,7 +92,10 @@ def _control(item: Item, donors: Sequence[Item], rng: Random) -> str:
         if best_misfit == (2 if domain else 0) or (tried >= _CONTROL_DRAWS and best is not None):
             break
         text, other = donor.references[0], donor.grounding.get("domain")
-        if _dialogue(donor) == _dialogue(item) or text in item.references:
+        if _dialogue(donor) == _dialogue(item) or text in (
+            *item.references,
+            *item.replies.values(),
+        ):
             continue
         # A goodbye from a train dialogue fits a hotel dialogue too well, so prefer a reply that
         # names its own domain.
@@ -74,16 +103,9 @@ def _control(item: Item, donors: Sequence[Item], rng: Random) -> str:
         if misfit > best_misfit:
             best, best_misfit = text, misfit
     if best is None:
-        raise InputError(f"no other dialogue has a reference to use as item {item.id}'s control")
+        raise InputError(f"no other dialogue has a reply to use as item {item.id}'s control")
     return best
 
 
 def _dialogue(item: Item) -> str:
     return item.dialogue or item.id
-
-
-def _by_dialogue(items: Sequence[Item]) -> dict[str, list[Item]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[_dialogue(item)].append(item)
-    return groups

@@ -8,7 +8,11 @@ from random import Random
 from corpora.errors import InputError
 from corpora.files import Source, sources_in
 from corpora.formats.base import Format, Load
+from corpora.formats.chat import ChatFormat
+from corpora.formats.convlab import ConvLabFormat
 from corpora.formats.items import ItemsFormat
+from corpora.formats.multiwoz import MultiWOZFormat
+from corpora.formats.schema_guided import SchemaGuidedFormat
 from corpora.formats.table import TableFormat
 from corpora.formats.table_ratings import load_ratings
 from corpora.items import Item, ItemSet, System
@@ -20,7 +24,11 @@ __all__ = ["Columns", "Description", "Reading", "describe", "load_items", "load_
 
 # A file has the first format that claims it.
 FORMATS: tuple[Format, ...] = (
+    MultiWOZFormat(),
+    SchemaGuidedFormat(),
+    ConvLabFormat(),
     ItemsFormat(),
+    ChatFormat(),
     TableFormat(),
 )
 
@@ -55,6 +63,8 @@ def load_items(
             "the same id or, without ids, the same context",
             ", ".join(map(str, paths)),
         )
+    if not pool.items:
+        raise InputError("holds no items", paths[0])
     items, systems = _sample(pool, reading), dict(pool.systems)
     for name in ("original", "control"):
         if getattr(reading, name) and name in map(str.casefold, systems):

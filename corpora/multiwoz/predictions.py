@@ -10,15 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from corpora.errors import InputError
+from corpora.files import Source
 from corpora.grounding import Belief
 from corpora.items import Item, ItemSet, System
 from corpora.multiwoz.database import slot_name
 from corpora.multiwoz.files import dialogue_id
 from corpora.multiwoz.gold import Gold, gold_holding
 from corpora.multiwoz.reader import MultiWOZ
+from corpora.multiwoz.responses import read_responses
 from corpora.multiwoz.standard import named_domains, standardise
-from corpora.predicted import PREDICTIONS, predicted, read_prediction
-from corpora.tables import parse_json, read_text
+from corpora.predicted import PREDICTIONS, predicted
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def turn_of(response: str, prediction: Mapping[str, Any] | None = None) -> Turn:
 
 
 def read_predictions(paths: Sequence[Path], corpus: MultiWOZ) -> Predictions:
-    files = {path.stem: (path, _dialogues(path)) for path in paths}
+    files = {Source(path).place.stem: (path, _dialogues(path)) for path in paths}
     if len(files) < len(paths):
         raise InputError("two prediction files have the same name, which is also the system's")
     path, first = next(iter(files.values()))
@@ -128,19 +129,5 @@ def _with_turns(item: Item, turns: Mapping[str, Mapping[str, Turn]]) -> Item:
 
 
 def _dialogues(path: Path) -> dict[str, list[Turn]]:
-    raw = parse_json(read_text(path), str(path))
-    if not isinstance(raw, dict) or not raw:
-        raise InputError('should look like {"sng0073": [{"response": "…"}, …]}', path)
-    found = {}
-    for name, turns in raw.items():
-        if not isinstance(turns, list) or not all(
-            isinstance(turn, dict) and isinstance(turn.get("response"), str) for turn in turns
-        ):
-            raise InputError(f'dialogue {name} should be a list of {{"response": "…"}}', path)
-        if dialogue_id(name) in found:
-            raise InputError(f"dialogue {name} is given twice, under two spellings", path)
-        try:
-            found[dialogue_id(name)] = [turn_of(t["response"], read_prediction(t)) for t in turns]
-        except ValueError as error:
-            raise InputError(f"in dialogue {name}, {error}", path) from error
-    return found
+    found = read_responses(Source(path))
+    return {name: [turn_of(*response) for response in given] for name, given in found.items()}

@@ -1,7 +1,8 @@
 """Turns MultiWOZ dialogues into items, one for each system turn."""
 
+import unicodedata
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,12 @@ from corpora.items import Item, Message
 from corpora.multiwoz.database import Database, slot_name
 from corpora.multiwoz.delexicalise import Delexicaliser, Span
 from corpora.multiwoz.files import DATABASE_DOMAINS, CorpusFiles
+from corpora.multiwoz.layouts import SPAN_SLOTS
+from corpora.multiwoz.standard import DOMAINS
 from corpora.text import detokenise, normalise
 
 _UNSET = {"", "not mentioned", "none"}
+_LONG_SLOTS = {short: long for long, short in SPAN_SLOTS.items()}
 
 
 class MultiWOZ:
@@ -29,46 +33,48 @@ class MultiWOZ:
 
     def items(self, split: str, *, use_spans: bool = True) -> list[Item]:
         source, dialogues = self.files.dialogues(split)
-        items: list[Item] = []
-        for name, dialogue in dialogues.items():
-            try:
-                items += self._turns(name, dialogue["log"], use_spans)
-            except (AttributeError, KeyError, TypeError, ValueError) as error:
-                cause = f"it has no {error}" if isinstance(error, KeyError) else str(error)
-                raise InputError(
-                    f"dialogue {name} is not in the MultiWOZ 2.0 or 2.1 layout: {cause}",
-                    str(source),
-                ) from error
+        items = [
+            item
+            for name, dialogue in dialogues.items()
+            for item in dialogue_items(
+                name, dialogue, self.delexicalise, self.database, use_spans=use_spans
+            )
+        ]
         if not items:
             raise InputError(f"holds no dialogues of the {split} split", str(source))
         return items
 
-    def _turns(self, name: str, log: list[dict[str, Any]], use_spans: bool) -> Iterator[Item]:
-        context: list[Message] = []
-        active = ActiveDomain()
-        for number, (user, system) in enumerate(zip(log[::2], log[1::2], strict=False), 1):
-            belief = belief_of(system["metadata"])
-            domain = active.update(belief)
-            references = _booking_references(system["metadata"])
-            asked, answered = (
-                self.delexicalise(
-                    normalise(turn["text"]), domain, spans(turn) if use_spans else (), references
-                )
-                for turn in (user, system)
+
+def dialogue_items(
+    name: str,
+    dialogue: dict[str, Any],
+    delexicalise: Delexicaliser,
+    database: Database | None,
+    *,
+    use_spans: bool = True,
+) -> Iterator[Item]:
+    """`dialogue` is as `CorpusFiles.dialogues` gives it."""
+    context: list[Message] = []
+    active, log = ActiveDomain(), dialogue["log"]
+    goal = dialogue.get("goal") or {}
+    services = dialogue.get("services") or [domain for domain in DOMAINS if goal.get(domain)]
+    for number, (user, system) in enumerate(zip(log[::2], log[1::2], strict=False), 1):
+        belief = belief_of(system["metadata"])
+        domain = active.update(belief)
+        references = _booking_references(system["metadata"])
+        asked, answered = (
+            delexicalise(
+                normalise(turn["text"]), domain, spans(turn) if use_spans else (), references
             )
-            context.append(Message("user", detokenise(user["text"]), asked))
-            yield Item(
-                id=f"{name}-{number}",
-                context=tuple(context),
-                references=(normalise(answered),),
-                dialogue=name,
-                grounding={
-                    "domain": domain,
-                    "belief": belief,
-                    "database": self.database.counts(belief),
-                },
-            )
-            context.append(Message("assistant", detokenise(system["text"]), answered))
+            for turn in (user, system)
+        )
+        context.append(Message("user", detokenise(user["text"]), asked))
+        grounding = {"domain": domain, "belief": belief, "services": services}
+        grounding |= system.get("frame") or _requests(user)
+        if database:
+            grounding["database"] = database.counts(belief)
+        yield Item(f"{name}-{number}", tuple(context), {}, (normalise(answered),), name, grounding)
+        context.append(Message("assistant", detokenise(system["text"]), answered))
 
 
 class ActiveDomain:
@@ -104,26 +110,44 @@ def spans(turn: dict[str, Any]) -> list[Span]:
             value=normalise(value),
             offset=len(normalise(" ".join(tokens[:start]))),
         )
-        for act, slot, value, start, _ in turn.get("span_info", ())
+        for act, slot, value, start, _ in turn.get("span_info") or turn.get("some_spans") or ()
     ]
 
 
 def belief_of(metadata: dict[str, Any]) -> Belief:
     belief = {
         domain: {
-            slot_name(slot): value.strip().lower()
+            slot_name(slot): text
             for slot, value in (state["semi"] | state["book"]).items()
-            if isinstance(value, str) and value.strip().lower() not in _UNSET
+            if isinstance(value, str) and (text := _value(value)) not in _UNSET
         }
         for domain, state in metadata.items()
     }
     return {domain: slots for domain, slots in belief.items() if slots}
 
 
+@lru_cache(maxsize=4096)
+def _value(text: str) -> str:
+    """As the database spells it: no full-width letters, split accents or control characters."""
+    printable = "".join(c if c.isprintable() else " " for c in unicodedata.normalize("NFKC", text))
+    return " ".join(printable.lower().split())
+
+
+def _requests(turn: dict[str, Any]) -> dict[str, list[str]]:
+    """What the user asks for, where the release has dialogue acts."""
+    if not isinstance(acts := turn.get("dialog_act"), dict):
+        return {}
+    pairs = (acts[act] for act in acts if act.endswith("-Request") and isinstance(acts[act], list))
+    slots = (
+        str(pair[0]).lower() for found in pairs for pair in found if isinstance(pair, list) and pair
+    )
+    return {"requested": [_LONG_SLOTS.get(slot, slot) for slot in slots]}
+
+
 def _booking_references(metadata: dict[str, Any]) -> list[str]:
     return [
         booking["reference"].lower()
         for state in metadata.values()
-        for booking in state["book"].get("booked", ())
-        if "reference" in booking
+        for booking in state["book"].get("booked") or ()
+        if booking.get("reference")
     ]
