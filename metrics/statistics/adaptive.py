@@ -23,8 +23,10 @@ from metrics.statistics.arrays import Floats, Ints
 
 MOST_ROUNDS = 8
 FEWEST_PAGES_A_ROUND = 10
-OVERLAP = 0.05  # the share of pages that a second annotator rates, for agreement
+OVERLAP = 0.04  # the share of pages that a second annotator rates, for agreement
 ANSWERED = 2 / 3
+# In standard errors behind the leader. Between these, the places left in the round decide.
+LEVEL_WITH, HOPELESS = 0.5, 2.2
 
 
 @dataclass(frozen=True)
@@ -80,12 +82,14 @@ def next_round(
     ratings count when they come. A model that has dropped out returns if later ratings favour it.
     """
     number = 1 + max((deal.round for deal in dealt), default=0)
-    left = contest.budget - sum(len(deal.systems) * deal.annotators for deal in dealt)
+    left = contest.budget - sum(len(systems) * people for _, _, systems, people in dealt)
     rounds = _rounds(contest)
     contenders = _contenders(contest, ratings, min((number - 1) / max(rounds - 1, 1), 1))
     shown = [*contenders, *contest.anchors] if number == 1 else contenders
     width = min(len(shown), contest.page_size or len(shown))
     pages = left // max(rounds - number + 1, 1) // width
+    if number > rounds and left < len(contest.models) + len(contest.anchors):
+        pages = 0  # What rounding left over is not worth a round.
     rng = np.random.default_rng([contest.seed, number])
     deals = list(_deals(contest, dealt, number, _pages(shown, width, pages, rng), pages))
     return Round(deals, contenders, left - width * sum(deal.annotators for deal in deals))
@@ -96,7 +100,7 @@ def _rounds(contest: Contest) -> int:
     if len(contest.models) < 3:
         most = 2 if contest.anchors else 1
     else:
-        most = min(2 * math.ceil(math.log2(len(contest.models))), MOST_ROUNDS)
+        most = min(len(contest.models) + 1, MOST_ROUNDS)
     return max(min(contest.budget // (systems * FEWEST_PAGES_A_ROUND), most), 1)
 
 
@@ -116,13 +120,10 @@ def _contenders(
     # Nothing is known against a model that has not met the leader, even through others.
     behind[(fit.linked != fit.linked[leader]) | (not fit.covariance.any())] = 0
     order = np.lexsort((-np.nan_to_num(fit.level, nan=-np.inf), behind))
-    kept = max(int((behind <= _reach(progress)).sum()), 2)
+    # Harmonic, as in successive rejects (Audibert, Bubeck and Munos 2010), and slow to start.
+    places = round(1 / (1 / len(models) + (1 / 2 - 1 / len(models)) * progress**1.5))
+    kept = max(min(places, int((behind < HOPELESS).sum())), int((behind < LEVEL_WITH).sum()), 2)
     return [int(model) for model in models[order[:kept]]]
-
-
-def _reach(progress: float) -> float:
-    """How many standard errors behind the leader a contender may be."""
-    return 2.0 - 1.0 * progress
 
 
 def _pages(
@@ -153,11 +154,11 @@ def _deals(
         if deal.item in seen:
             seen[deal.item] += deal.annotators
     most = contest.most_annotators or math.inf
-    # When the budget outlasts the items, they overlap anyway.
     doubled = math.ceil(OVERLAP * count) if count > 2 and most > 1 else 0
     upcoming = iter(pages)
     while count and (fewest := min(seen.values(), default=most)) < most:
         for item in [item for item, people in seen.items() if people == fewest][:count]:
+            # Only unseen items are doubled: those that come again overlap anyway.
             people = 2 if doubled and not fewest and count > 1 else 1
             yield Deal(number, item, next(upcoming), people)
             seen[item] += people
