@@ -1,21 +1,60 @@
 from django.contrib.auth.views import LoginView, LogoutView
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
-from annotation.views import accounts, health, jobs, planner, rating, reports, studies
+from annotation.views import (
+    accounts,
+    annotators,
+    artifacts,
+    health,
+    importing,
+    items,
+    jobs,
+    planner,
+    preview,
+    reports,
+    scores,
+    settings,
+    studies,
+)
+from annotation.views.annotator import protocol, screens
 
 annotator = [
-    path("", rating.rate, name="rate"),
-    path("next", rating.next_page),
-    path("pages/<int:page_id>", rating.submit),
-    path("pages/<int:page_id>/draft", rating.draft),
+    path("", screens.rate, name="rate"),
+    path("next", protocol.next_page),
+    path("pages/<int:page_id>", protocol.submit),
+    path("pages/<int:page_id>/draft", protocol.draft),
+    path("pages/<int:page_id>/skip", protocol.skip),
+    path("pages/practice-<int:attempt>-<int:number>", protocol.practise),
+    path("earlier", protocol.earlier),
+    path("earlier/<int:number>", protocol.earlier),
+    path("withdraw", screens.withdraw, name="withdraw"),
 ]
-study = [
+rehearsal = [
+    path("", preview.screen, name="preview"),
+    path("next", preview.protocol),
+    path("pages/<int:number>", preview.protocol),
+    path("pages/<int:number>/skip", preview.protocol),
+    path("pages/practice-<int:attempt>-<int:number>", preview.protocol),
+]
+study: list[URLPattern | URLResolver] = [
     path("", studies.overview, name="study"),
+    path("progress", studies.progress, name="progress"),
     path("state", studies.set_state, name="set-state"),
-    path("invite", studies.invite, name="invite"),
-    path("annotators/<int:annotator_id>", studies.change_annotator, name="change-annotator"),
-    path("metrics", studies.compute_metric, name="compute-metric"),
-    path("scores", studies.upload_scores, name="upload-scores"),
+    path("archive", studies.archive, name="archive"),
+    path("clone", studies.clone, name="clone"),
+    path("delete", studies.delete, name="delete"),
+    path("share", studies.share, name="share"),
+    path("settings/", settings.edit, name="settings"),
+    path("settings/file", settings.upload, name="upload-settings"),
+    path("preview/", include(rehearsal)),
+    path("annotators/", annotators.annotator_list, name="annotators"),
+    path("annotators/<slug:pseudonym>", annotators.change, name="change-annotator"),
+    path("invite", annotators.invite, name="invite"),
+    path("open-link", annotators.set_open_link, name="open-link"),
+    path("items/", items.item_list, name="items"),
+    path("systems/new", artifacts.add_system, name="add-system"),
+    path("metrics", scores.compute, name="compute-metric"),
+    path("scores", scores.upload, name="upload-scores"),
     path("report/", reports.report, name="report"),
     path("report/freshness", reports.freshness, name="freshness"),
     path("report/refresh", reports.refresh, name="refresh-report"),
@@ -25,12 +64,20 @@ study = [
 ]
 urlpatterns = [
     path("a/<slug:token>/", include(annotator)),
+    path("join/<slug:token>/", screens.join, name="join"),
     path("", studies.study_list, name="studies"),
+    path("uploads/", importing.choose, name="new-study"),
+    path("uploads/<slug:upload_id>/", importing.preview, name="upload"),
     path("studies/<slug:name>/", include(study)),
+    path("models/", artifacts.artifact_list, name="models"),
+    path("models/train", artifacts.train, name="train"),
     path("jobs/", jobs.job_list, name="jobs"),
     path("jobs/table", jobs.job_table, name="job-table"),
-    path("jobs/<int:job_id>/cancel", jobs.cancel, name="cancel-job"),
+    path("jobs/<int:job_id>/", jobs.job_page, name="job"),
+    path("jobs/<int:job_id>/<slug:action>", jobs.change, name="change-job"),
     path("plan/", planner.planner, name="planner"),
+    path("tokens/", accounts.api_tokens, name="tokens"),
+    path("api/", include("annotation.api.urls")),
     path("sign-in/", LoginView.as_view(template_name="sign-in.html"), name="sign-in"),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
     path("setup/<slug:token>/", accounts.setup, name="setup"),

@@ -108,7 +108,8 @@ class StudyConfig(BaseModel):
 
 
 def with_preset(config: StudyConfig, name: str) -> StudyConfig:
-    preset = PRESETS[name]
+    if (preset := PRESETS.get(name)) is None:
+        raise InputError(f"no rubric is named {name}; choose from {', '.join(PRESETS)}")
     shown = {"grounding": config.briefing.grounding or preset.grounding}
     changes = {"criteria": preset.criteria, "briefing": config.briefing.model_copy(update=shown)}
     try:

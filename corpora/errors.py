@@ -1,6 +1,7 @@
 from pathlib import PurePath
 
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
 
 class InputError(Exception):
@@ -21,6 +22,11 @@ def first_fault(error: ValidationError) -> str:
         return f"`{field}` is missing"
     if fault["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
         return f"`{field}` is not a known setting"
+    return f"`{field}`: {worded(fault)}" if field else worded(fault)
+
+
+def worded(fault: ErrorDetails) -> str:
+    if fault["type"] == "missing":
+        return "this is needed"
     message = fault["msg"].removeprefix("Value error, ").replace("Input should", "should")
-    message = message.replace("valid tuple", "list").replace("valid dictionary", "mapping")
-    return f"`{field}`: {message}" if field else message
+    return message.replace("valid tuple", "list").replace("valid dictionary", "mapping")

@@ -1,6 +1,6 @@
 """The belief state and the database counts, as the text that a model reads."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 Belief = dict[str, dict[str, str]]
 
@@ -18,12 +18,16 @@ _NUMBER_WORDS = (
 ).split()
 
 
+def ordered_slots(slots: Iterable[str]) -> list[str]:
+    return sorted(slots, key=lambda slot: (_SLOT_ORDER.get(slot, len(_SLOT_ORDER)), slot))
+
+
 def belief_text(belief: Mapping[str, Mapping[str, str]]) -> str:
     """`restaurant food italian area centre`"""
     words: list[str] = []
     for domain, slots in sorted(belief.items()):
         words.append(domain)
-        for slot in sorted(slots, key=lambda s: (_SLOT_ORDER.get(s, len(_SLOT_ORDER)), s)):
+        for slot in ordered_slots(slots):
             words += [slot, str(slots[slot])]
     return " ".join(words)
 

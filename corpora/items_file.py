@@ -63,10 +63,10 @@ def add_items(source: Source, gathering: Gathering, *, need_replies: bool) -> No
 def write_items(item_set: ItemSet, path: Path) -> None:
     """As JSON Lines. The first line also carries each system's role and provenance."""
     with path.open("w", encoding="utf-8", newline="\n") as file:
-        file.writelines(_lines(item_set))
+        file.writelines(item_lines(item_set))
 
 
-def _lines(item_set: ItemSet) -> Iterator[str]:
+def item_lines(item_set: ItemSet) -> Iterator[str]:
     systems = {name: asdict(system) for name, system in item_set.systems.items()}
     for number, item in enumerate(item_set.items):
         optional = {

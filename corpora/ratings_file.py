@@ -43,6 +43,7 @@ class Ratings:
     dialogue: list[str] | None = None
     reply: list[str] | None = None
     text: list[str] | None = None
+    tags: list[str] | None = None
     position: list[float] | None = None
     seconds: list[float] | None = None
     common: list[bool] | None = None
@@ -84,6 +85,7 @@ def ratings_from(table: Table, rubric: Sequence[Criterion] = ()) -> Ratings:
         dialogue=texts("dialogue"),
         reply=texts("reply"),
         text=texts("text"),
+        tags=texts("tags"),
         position=numbers("position") if "position" in table.columns else None,
         seconds=numbers("seconds") if "seconds" in table.columns else None,
         common=None if common is None else [text.strip().lower() in _YES for text in common],

@@ -13,13 +13,15 @@ Human evaluation of dialogue systems.
 
   serve      run the web server and, without Redis, the local workers
   worker     run jobs
-  create     make and open a study from an items file
+  create     make and open a study from files of replies
+  extend     add items to a study
   invite     print annotator links
-  export     write a study's ratings or scores
+  export     write a study's ratings, scores, remarks or annotators
   report     write a study's report
   analyze    write the same report from a ratings file, with no study
   plan       size and cost a study
   attach     add your own metrics' scores to a study
+  token      print a token for the REST API
   score      compute automatic metrics for a file of replies
   train      fine-tune a GPT-2 on MultiWOZ
   generate   write an items file of trained models' replies

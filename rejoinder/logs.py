@@ -1,7 +1,7 @@
 import logging
 import re
 
-_LINK = re.compile(r"(/(?:a|setup)/)[\w:-]{16,}")
+_LINK = re.compile(r"(/(?:a|join|setup)/)[\w:-]{16,}")
 
 
 class WithoutTokens(logging.Formatter):

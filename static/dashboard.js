@@ -1,17 +1,77 @@
 // A part of the page marked data-live is fetched again until the server stops marking it so.
-async function refresh() {
+async function refresh(tick) {
   for (const part of document.querySelectorAll("[data-live]")) {
+    if (document.hidden || tick % (part.dataset.every ?? 1) || part.contains(document.activeElement)) continue;
     const response = await fetch(part.dataset.live).catch(() => null);
     if (!response?.ok || response.redirected) continue;
     part.outerHTML = await response.text();
   }
   if (document.querySelector("[data-reload]")) location.reload();
-  else if (document.querySelector("[data-live]")) setTimeout(refresh, 1000);
+  else if (document.querySelector("[data-live]")) setTimeout(refresh, 1000, tick + 1);
 }
-setTimeout(refresh, 500);
+setTimeout(refresh, 500, 1);
+
+function showEnds() {
+  for (const list of document.querySelectorAll("[data-to-end]")) list.scrollTop = list.scrollHeight;
+}
+showEnds();
+
+function addRow(button) {
+  const [total, template] = [document.getElementById(button.dataset.add), button.previousElementSibling];
+  template.insertAdjacentHTML("beforebegin", template.innerHTML.replaceAll("__prefix__", total.value++));
+  template.previousElementSibling.querySelector("input, textarea").focus();
+}
+
+function copy(button) {
+  const field = button.previousElementSibling;
+  field.select();
+  // The newer clipboard interface is missing on a classroom's plain HTTP.
+  if (document.execCommand("copy")) button.textContent = "Copied";
+  setTimeout(() => (button.textContent = "Copy"), 2000);
+}
 
 document.addEventListener("click", (event) => {
-  const question = event.target.closest("[data-confirm]")?.dataset.confirm;
+  const { target } = event;
+  const question = target.closest("[data-confirm]")?.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
-  if (event.target.matches("input.link")) event.target.select();
+  if (target.matches("input.link")) target.select();
+  if (target.matches("[data-copy]")) copy(target);
+  if (target.matches("[data-add]")) addRow(target);
+  if (target.matches("[data-fill]")) {
+    const field = document.getElementById(target.dataset.fill);
+    if (!field.value.trim() || confirm("Replace what is there?")) field.value = target.dataset.text;
+    field.focus();
+  }
 });
+
+// A choice marked data-update redraws the parts marked data-result, and leaves the rest as typed.
+let updates = 0;
+async function update(form) {
+  const mine = ++updates;
+  const response = await fetch(location.href, { method: "POST", body: new FormData(form) }).catch(() => null);
+  const fresh = response && new DOMParser().parseFromString(await response.text(), "text/html");
+  if (mine !== updates) return;
+  for (const part of fresh?.querySelectorAll("[data-result]") ?? []) document.getElementById(part.id).replaceChildren(...part.childNodes);
+  showEnds();
+}
+
+document.addEventListener("change", ({ target }) => {
+  if (target.dataset.most) {
+    const size = [...target.files].reduce((sum, file) => sum + file.size, 0);
+    target.setCustomValidity(size > target.dataset.most ? `An upload can be at most ${target.dataset.most / 2 ** 20} MiB.` : "");
+    target.reportValidity();
+  }
+  // These two change which columns there are, and what can be chosen for them.
+  if (["kind", "reading-split"].includes(target.name)) target.form.requestSubmit();
+  else if (target.closest("[data-update]")) update(target.form);
+});
+
+// Slow forms say so, and a second click does not send them again.
+document.addEventListener("submit", (event) => {
+  const { target: form, submitter } = event;
+  if (!form.dataset.busy) return;
+  if (form.ariaBusy) return event.preventDefault();
+  form.ariaBusy = true;
+  if (submitter) submitter.textContent = form.dataset.busy;
+});
+addEventListener("pageshow", (event) => event.persisted && document.querySelector("[aria-busy]") && location.reload());

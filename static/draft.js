@@ -13,13 +13,17 @@ export class Draft {
   #ended = false;
   #touched = performance.now();
 
-  /** `report` is told "saved", "saving", "offline", or "refused" with the reason. */
-  constructor(page, report) {
+  /** `report` is told "saved", "saving", "offline", "local", or "refused" with the reason. */
+  constructor(page, report, preview) {
     this.id = page.id;
     this.report = report;
-    this.prefix = `rejoinder ${location.pathname} ${page.id} `;
+    // The server keeps no draft of an edit, of practice or of a preview.
+    this.local = page.revision !== 0 || preview;
+    this.prefix = `rejoinder ${location.pathname} ${page.id}${page.revision ? `.${page.revision}` : ""} `;
     this.answers = page.draft.answers;
     this.comment = page.draft.comment;
+    this.flagged = page.draft.flagged;
+    this.changed = false;
     this.seconds = page.draft.seconds ?? 0;
     for (const [field, value] of this.#stored()) this.#change(field, value);
   }
@@ -28,19 +32,25 @@ export class Draft {
     this.#change(`${key} ${criterion}`, value);
   }
 
-  setComment(text) {
-    this.#change("comment", text);
+  /** `field` is "comment" or "flagged". */
+  remark(field, value) {
+    this.#change(field, value);
   }
 
   whole() {
     this.#tick();
-    return { answers: this.answers, comment: this.comment, seconds: this.#rounded() };
+    return { answers: this.answers, comment: this.comment, flagged: this.flagged, seconds: this.#rounded() };
+  }
+
+  /** Another page is being shown. What is unsent waits in this browser. */
+  leave() {
+    this.#ended = true;
+    clearTimeout(this.#timer);
   }
 
   /** The server has the submitted page, so the copy here can go. */
   end() {
-    this.#ended = true;
-    clearTimeout(this.#timer);
+    this.leave();
     for (const [field] of this.#stored()) this.#store(field, null);
   }
 
@@ -49,8 +59,9 @@ export class Draft {
     apply(this, field, value);
     this.#unsent[field] = value;
     this.#store(field, value);
-    this.report("saving");
-    this.#later(SAVE_AFTER);
+    this.changed = true;
+    this.report(this.local ? "local" : "saving");
+    if (!this.local) this.#later(SAVE_AFTER);
   }
 
   #later(delay) {
@@ -115,5 +126,5 @@ export class Draft {
 function apply(target, field, value) {
   const [key, criterion] = field.split(" ");
   if (criterion) (target.answers[key] ??= {})[criterion] = value;
-  else target.comment = value;
+  else target[field] = value;
 }

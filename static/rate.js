@@ -1,203 +1,184 @@
 // The rating page. Django renders it once; this swaps each next item in.
 
 import { Draft } from "./draft.js";
+import { draw, press, showFeedback, showUnrated } from "./grid.js";
 import { insist } from "./server.js";
-import { element, write } from "./text.js";
+import { $, all, words } from "./text.js";
 
-const SPEAKERS = { user: "User", assistant: "System", system: "System" };
-const DRAFT_STATES = {
-  saving: "Saving draft…",
-  saved: "Draft saved",
-  offline: "No connection. Keep going; the draft will be sent later.",
-};
+const DRAFT_STATES = ["saving", "saved", "offline", "local"];
+const PREVIEW = "preview" in $("app").dataset;
 
-const $ = (id) => document.getElementById(id);
-const all = (selector, root = document) => [...root.querySelectorAll(selector)];
-const chosen = (scale) => scale.querySelector(":checked");
-
+let page = null;
 let draft = null;
-let scales = [];
-let current = 0;
 let busy = false;
-let nextRevision = 1;
+let afterFeedback = null; // what comes next, while the notes on a practice page are being read
+let conflict = 0; // the revision that the server holds
 
 function view(name) {
   for (const id of ["welcome", "end", "sheet"]) $(id).hidden = id !== name;
+  $("begin").hidden = $("greeting").hidden = name !== "welcome";
+  $("help").hidden = $("progress").hidden = name !== "sheet";
+  $("help").ariaExpanded = false;
+}
+
+function showGuidelines(shown) {
+  $("welcome").hidden = !shown;
+  $("help").ariaExpanded = shown;
 }
 
 function say(text, trouble = false) {
-  $("status").textContent = text;
-  $("status").className = trouble ? "error" : "muted";
+  const line = $(page ? "status" : $("end").hidden ? "opening" : "ending");
+  line.textContent = text;
+  line.className = trouble ? "error" : "muted";
 }
 
 function reportDraft(state, cause) {
   // A draft that lands late must not hide a newer message, such as a refused submit.
-  const aboutDraft = Object.values(DRAFT_STATES).includes($("status").textContent);
-  if (busy || !(aboutDraft || state === "saving")) return;
-  say(cause ?? DRAFT_STATES[state], ["offline", "refused"].includes(state));
+  const aboutDraft = DRAFT_STATES.some((known) => words(known) === $("status").textContent);
+  if (busy || !(aboutDraft || ["saving", "local"].includes(state))) return;
+  say(cause ?? words(state), ["offline", "refused"].includes(state));
 }
 
-function showEnd(reason) {
-  draft = null;
+function showEnd(reason, exit) {
+  if (["entry", "withdrawn"].includes(reason)) return location.reload();
   for (const part of all("[data-reason]")) part.hidden = part.dataset.reason !== reason;
-  $("again").hidden = ["done", "closed"].includes(reason);
-  $("count").textContent = "";
+  $("again").hidden = ["closed", "not_passed"].includes(reason) || PREVIEW;
+  $("last").hidden = ["closed", "not_passed", "error"].includes(reason) || PREVIEW;
+  Object.assign($("exit"), { hidden: !exit, href: exit ?? "" });
+  $("count").textContent = $("ending").textContent = "";
   view("end");
   $("end").focus();
 }
 
-function show({ page, reason }) {
-  if (!page) return showEnd(reason);
-  $("conflict").hidden = true;
-  draft = new Draft(page, reportDraft);
-  $("count").textContent = `Page ${page.number}` + (page.quota ? ` of at most ${page.quota}` : "");
-  $("context").replaceChildren(...page.context.map(messageNode));
-  $("replies").replaceChildren(...page.replies.map(replyNode));
+function show(offer, message = "") {
+  draft?.leave();
+  page = offer.page;
+  draft = afterFeedback = null;
+  if (!page) return showEnd(offer.reason, offer.exit);
+  if (page.layout !== $("app").dataset.layout) return location.reload();
+  say(message);
+  draft = new Draft(page, reportDraft, PREVIEW);
+  const [practice, editing] = [Boolean(page.attempt), page.revision > 0];
+  const place = { number: page.done + 1, most: page.most };
+  $("count").textContent = words(practice ? "practice" : editing ? "editing" : "page", place);
+  Object.assign($("progress"), { max: page.most, value: page.done });
   $("comment").value = draft.comment;
-  scales = all(".scale", $("replies"));
+  $("flag").checked = draft.flagged;
+  $("comment").hidden = $("flagging").hidden = practice;
+  $("back").hidden = practice || page.number === 1 || PREVIEW;
+  $("forward").hidden = !editing;
+  if ($("skip")) $("skip").hidden = practice || editing;
+  $("conflict").hidden = $("onward").hidden = true;
+  $("submit").hidden = false;
   view("sheet");
-  scrollTo(0, 0);
-  $("context").scrollTop = $("context").scrollHeight;
-  $("earlier").hidden = $("context").scrollTop === 0;
-  // On a phone the first scale is below the conversation, which must be read first.
-  focusScale(Math.max(firstUnrated(), 0), { preventScroll: true });
-}
-
-function messageNode({ role, content }) {
-  const item = element("li", role);
-  const text = Object.assign(element("p", ""), { dir: "auto" });
-  write(text, content);
-  item.append(element("b", "", SPEAKERS[role]), text);
-  return item;
-}
-
-function replyNode({ key, text }) {
-  const row = $("reply").content.firstElementChild.cloneNode(true);
-  write(Object.assign(row.querySelector("p"), { id: `text-${key}` }), text);
-  row.setAttribute("aria-labelledby", `text-${key}`);
-  for (const scale of all(".scale", row)) {
-    const { criterion } = Object.assign(scale.dataset, { key });
-    for (const input of all("input", scale)) {
-      input.name = `${key}-${criterion}`;
-      input.checked = draft.answers[key]?.[criterion] === Number(input.value);
-    }
-  }
-  return row;
-}
-
-function firstUnrated() {
-  return scales.findIndex((scale) => !chosen(scale));
-}
-
-function focusScale(index, options) {
-  if (index >= scales.length) {
-    current = scales.length;
-    return $("submit").focus();
-  }
-  const input = chosen(scales[index]) ?? scales[index].querySelector("input");
-  input.focus({ preventScroll: true });
-  if (!options?.preventScroll) input.scrollIntoView({ block: "nearest" });
-  follow(scales[index]);
-}
-
-function follow(scale) {
-  current = scales.indexOf(scale);
-  const { criterion } = scale.dataset;
-  for (const guide of all("[data-guide]")) guide.hidden = guide.dataset.guide !== criterion;
-  for (const head of all("[data-head]")) head.classList.toggle("current", head.dataset.head === criterion);
-}
-
-function record(input) {
-  const scale = input.closest(".scale");
-  scale.classList.remove("missing");
-  follow(scale);
-  draft.rate(scale.dataset.key, scale.dataset.criterion, Number(input.value));
-}
-
-function rateByDigit(digit) {
-  const inputs = scales[current] ? all("input", scales[current]) : [];
-  const withValue = (value) => inputs.find((input) => input.value === value);
-  const input = withValue(digit) ?? (digit === "0" && withValue("10"));
-  if (!input) {
-    if (inputs.length) say(`This scale runs from ${inputs[0].value} to ${inputs.at(-1).value}.`, true);
-    return;
-  }
-  input.checked = true;
-  record(input);
-  focusScale(current + 1);
+  $("second").hidden = !(page.attempt > 1);
+  showGuidelines(page.attempt > 1);
+  draw(page, draft);
 }
 
 // While a request is out, the answers stay on screen and cannot change under it.
-async function request(path, body, trouble) {
-  busy = $("replies").inert = $("comment").readOnly = true;
-  const answer = await insist("POST", path, body, trouble);
-  busy = $("replies").inert = $("comment").readOnly = false;
+async function request(method, path, body, trouble = "retrying") {
+  const hold = (held) => (busy = $("replies").inert = $("comment").readOnly = $("flag").disabled = held);
+  hold(true);
+  const answer = await insist(method, path, body, () => {
+    if (!page && $("end").hidden) view("welcome");
+    say(words(trouble), true);
+  });
+  hold(false);
   return answer;
 }
 
 async function open() {
   if (busy) return;
-  const { status, data } = await request("next", {}, () => {
-    if (!draft) view("welcome");
-    $("opening").textContent = "No connection. Trying again…";
-  });
-  $("opening").textContent = "";
-  say("");
-  if (status === 200) return show(data);
+  const { status, data } = await request("POST", "next", {});
   $("failure").textContent = data.error;
-  showEnd("error");
+  show(status === 200 ? data : { page: null, reason: "error" });
 }
 
-async function submit(revision) {
+/** An edit that was not submitted is dropped, so that it is never mistaken for what is stored. */
+function mayLeave() {
+  if (busy || (page?.revision && draft.changed && !confirm(words("unsent")))) return false;
+  if (page?.revision) draft.end();
+  return true;
+}
+
+async function goBack() {
+  if (!mayLeave()) return;
+  const { status, data } = await request("GET", page ? `earlier/${page.number}` : "earlier");
+  if (status === 200) show(data);
+  else say(words("earliest"), true);
+}
+
+async function submit(stored = page.revision ?? 0) {
   if (busy) return;
-  const unrated = scales.filter((scale) => !chosen(scale));
-  if (unrated.length) {
-    for (const scale of unrated) scale.classList.add("missing");
-    say(`${unrated.length} still to rate.`, true);
-    return focusScale(firstUnrated());
-  }
-  say("Submitting…");
-  const { status, data } = await request(`pages/${draft.id}`, { ...draft.whole(), revision }, () =>
-    say("Not submitted yet: the server cannot be reached. Trying again…", true),
-  );
-  if (status === 200) {
-    draft.end();
-    say("Previous page submitted");
-    return show(data);
-  }
-  say(status === 409 ? "Not submitted" : `Not submitted. ${data.error}`, true);
-  if (status === 409) {
-    nextRevision = data.revision + 1;
-    $("conflict-text").textContent = data.error;
-    $("conflict").hidden = false;
-  }
+  if (afterFeedback) return show(afterFeedback);
+  const count = showUnrated();
+  if (count) return say(words("unrated", { count }), true);
+  if (page.revision && !draft.changed) return open();
+  say(words("submitting"));
+  const body = { ...draft.whole(), revision: stored + 1 };
+  const { status, data } = await request("POST", `pages/${page.id}`, body, "unreached");
+  if (status === 404 && page.attempt) return open(); // Another tab has moved on.
+  if (status !== 200) return refuse(status, data);
+  draft.end();
+  if (data.feedback) explain(data);
+  else show(data, words("submitted"));
+}
+
+function refuse(status, data) {
+  say(words("refused", { cause: status === 409 ? "" : data.error }), true);
+  if (status !== 409) return;
+  conflict = data.revision;
+  $("conflict-text").textContent = data.error;
+  $("conflict").hidden = false;
+}
+
+function explain(offer) {
+  const marks = Object.values(offer.feedback).flat();
+  afterFeedback = offer;
+  showFeedback(offer.feedback);
+  say(words("marked", { right: marks.filter((mark) => mark.right).length, count: marks.length }));
+  $("submit").hidden = true;
+  $("onward").hidden = false;
+  $("onward").focus({ preventScroll: true });
+}
+
+async function skip() {
+  if (busy || (Object.keys(draft.answers).length && !confirm(words("leave")))) return;
+  const { comment, flagged } = draft;
+  const { status, data } = await request("POST", `pages/${page.id}/skip`, { comment, flagged });
+  if (status !== 200) return refuse(status, data);
+  draft.end();
+  show(data, words("skipped"));
 }
 
 document.addEventListener("keydown", (event) => {
-  if (!draft || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.target === $("comment")) return;
-  // By position as well, because some keyboard layouts need Shift for digits.
-  const digit = /^\d$/.exec(event.key)?.[0] ?? /^Digit(\d)$/.exec(event.code)?.[1];
-  const enter = event.key === "Enter" && !event.target.closest("#conflict");
-  if (!digit && !enter && event.key !== "Backspace") return;
+  const { key, target } = event;
+  if (!draft || event.ctrlKey || event.metaKey || event.altKey || target === $("comment")) return;
+  if (!busy && !afterFeedback && press(event, (text) => say(text, true))) return event.preventDefault();
+  // On any other button, Enter presses that button.
+  if (key !== "Enter" || target.closest("a, summary, button:not(.primary)")) return;
   event.preventDefault();
-  if (busy || event.repeat) return;
-  if (digit) rateByDigit(digit);
-  else if (enter) submit(1);
-  else focusScale(Math.max(current - 1, 0));
+  if (!event.repeat) submit();
 });
-$("replies").addEventListener("change", (event) => record(event.target));
-$("replies").addEventListener("focusin", (event) => follow(event.target.closest(".scale")));
-$("comment").addEventListener("input", (event) => draft.setComment(event.target.value.replace(/[\0\p{Cs}]/gu, "")));
+$("comment").addEventListener("input", ({ target }) => draft.remark("comment", target.value.replace(/[\0\p{Cs}]/gu, "")));
+$("flag").addEventListener("change", ({ target }) => draft.remark("flagged", target.checked));
 $("sheet").addEventListener("submit", (event) => {
   event.preventDefault();
-  submit(1);
+  submit();
 });
-$("replace").addEventListener("click", () => submit(nextRevision));
-$("keep").addEventListener("click", () => {
-  draft.end();
-  open();
-});
-$("start").addEventListener("click", open);
-$("again").addEventListener("click", open);
+const clicks = {
+  start: open,
+  again: open,
+  back: goBack,
+  last: goBack,
+  skip,
+  forward: () => mayLeave() && open(),
+  onward: () => submit(),
+  replace: () => submit(conflict),
+  keep: () => (draft.end(), open()),
+  help: () => showGuidelines($("welcome").hidden),
+};
+for (const [id, act] of Object.entries(clicks)) $(id)?.addEventListener("click", act);
 if ("resume" in $("app").dataset) open();
+else $("start").focus({ preventScroll: true });

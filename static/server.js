@@ -9,7 +9,7 @@ export async function send(method, path, body) {
     const response = await fetch(path, {
       method,
       headers: { "Content-Type": "application/json" },
-      body: JSON.stringify(body ?? {}),
+      body: body && JSON.stringify(body),
       signal: AbortSignal.timeout(TIMEOUT),
     });
     if (response.status >= 500 || [408, 429].includes(response.status)) return null;

@@ -1,22 +1,43 @@
+"""How people come into a study, and how they and their ratings leave it."""
+
+from datetime import datetime
+
 from django.db import transaction
 from django.utils import timezone
 
 from annotation.actions import slots
-from annotation.actions.studies import lock, mark_changed
-from annotation.models import Annotator, Page, Slot, Study
+from annotation.actions.locking import check_hosted, lock, mark_changed
+from annotation.actions.reports import purge_report
+from annotation.models import Annotator, Page, Study
+from annotation.models.pages import new_token
 
 MAX_INVITES = 10_000
 
 
 @transaction.atomic
 def invite(study: Study, count: int) -> list[Annotator]:
-    lock(study.pk)
-    first = study.annotators.count() + 1
-    prefix = "simulated" if study.simulated else "annotator"
-    return Annotator.objects.bulk_create(
-        Annotator(study=study, pseudonym=f"{prefix}-{number:02}")
-        for number in range(first, first + count)
-    )
+    return _make(lock(study.pk), count)
+
+
+@transaction.atomic
+def set_open_link(study: Study, places: int) -> Study:
+    """Keeps the link if there is one. With no places it stops working, for good."""
+    check_hosted(study)
+    study = lock(study.pk)
+    study.token, study.places = (study.token or new_token()) if places else None, places
+    study.save(update_fields=["token", "places"])
+    return study
+
+
+@transaction.atomic
+def join(study: Study, prolific_id: str = "") -> Annotator | None:
+    """None when every place is taken. A Prolific participant gets the same annotator again."""
+    study = lock(study.pk)
+    if prolific_id and (known := study.annotators.filter(prolific_id=prolific_id).first()):
+        return known
+    if study.annotators.filter(joined=True).count() >= study.places:
+        return None
+    return _make(study, 1, joined=True, prolific_id=prolific_id)[0]
 
 
 def revoke(annotator: Annotator) -> None:
@@ -24,25 +45,57 @@ def revoke(annotator: Annotator) -> None:
     Annotator.objects.filter(pk=annotator.pk, revoked_at=None).update(revoked_at=timezone.now())
 
 
-@transaction.atomic
 def exclude(annotator: Annotator) -> None:
     """Keep the annotator's ratings out of the analysis, and offer their slots to others."""
-    study = lock(annotator.study_id)
-    Annotator.objects.filter(pk=annotator.pk, excluded_at=None).update(excluded_at=timezone.now())
-    held = Slot.objects.filter(page__annotator=annotator)
-    reopened = list(held.values_list("item_id", flat=True))
-    held.update(filled=False, leased_until=None)
-    annotator.pages.update(slot=None)
-    annotator.pages.exclude(submitted_at=None).update(status=Page.Status.EXCLUDED)
-    for item_id in reopened:
-        slots.promote_surplus(study, item_id)
-    mark_changed(study)
+    _mark(annotator, "excluded_at", annotator.excluded_at or timezone.now())
+
+
+def reinstate(annotator: Annotator) -> None:
+    _mark(annotator, "excluded_at", None)
 
 
 @transaction.atomic
-def reinstate(annotator: Annotator) -> None:
+def withdraw(annotator: Annotator) -> None:
+    """The annotator's own exclusion, which also keeps their ratings out of every export."""
+    _mark(annotator, "withdrawn_at", annotator.withdrawn_at or timezone.now())
+    if annotator.pages_opened:
+        purge_report(annotator.study)
+
+
+def rejoin(annotator: Annotator) -> None:
+    _mark(annotator, "withdrawn_at", None)
+
+
+@transaction.atomic
+def erase(annotator: Annotator) -> None:
+    """Delete the person and all that they gave."""
     study = lock(annotator.study_id)
-    Annotator.objects.filter(pk=annotator.pk).update(excluded_at=None)
-    for page in annotator.pages.filter(status=Page.Status.EXCLUDED).select_related("item"):
-        slots.seat(study, page)
+    slots.release(study, annotator.pages.all())
+    annotator.pages.all().delete()
+    annotator.delete()
+    purge_report(study)
+
+
+def _make(study: Study, count: int, **columns: str | bool) -> list[Annotator]:
+    check_hosted(study)
+    first = study.annotators_made + 1
+    study.annotators_made += count
+    study.save(update_fields=["annotators_made"])
+    prefix = "simulated" if study.simulated else "annotator"
+    return Annotator.objects.bulk_create(
+        Annotator(study=study, pseudonym=f"{prefix}-{number:02}", **columns)
+        for number in range(first, first + count)
+    )
+
+
+@transaction.atomic
+def _mark(annotator: Annotator, column: str, when: datetime | None) -> None:
+    study = lock(annotator.study_id)
+    Annotator.objects.filter(pk=annotator.pk).update(**{column: when})
+    annotator.refresh_from_db()
+    if annotator.left_out:
+        slots.release(study, annotator.pages.all())
+    else:
+        for page in annotator.pages.filter(status=Page.Status.EXCLUDED).select_related("item"):
+            slots.seat(study, page)
     mark_changed(study)

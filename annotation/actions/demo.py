@@ -12,7 +12,7 @@ from annotation.actions.reports import request_report
 from annotation.actions.scores import request_scores, save_finished
 from annotation.actions.studies import create_study, set_state
 from annotation.models import Annotator, Page, Study
-from annotation.protocols.single_turn import reply_key
+from annotation.protocols.answers import reply_key
 from corpora.config import StudyConfig, read_config, with_design
 from corpora.errors import InputError
 from corpora.items_file import read_items
@@ -44,7 +44,7 @@ def install_demo() -> Annotator:
         raise InputError(
             f"a study of your own is named {LIVE}; give the demo another REJOINDER_HOME"
         )
-    usable = study.annotators.filter(revoked_at=None, excluded_at=None)
+    usable = study.annotators.filter(revoked_at=None, excluded_at=None, withdrawn_at=None)
     return usable.filter(pages_opened__lt=study.quota or 0).first() or invite(study, 1)[0]
 
 
@@ -68,7 +68,7 @@ def _simulate(study: Study) -> None:
     for criterion in study.criteria:
         lift = 0.9 if criterion.key == "grammaticality" else 0
         qualities = [_QUALITY[system.name.rpartition("-")[2]] + lift for system in systems]
-        sample = Model(qualities, EFFECTS["large"], len(criterion.levels)).rate(everything, rng)
+        sample = Model(qualities, EFFECTS["large"], len(criterion.points)).rate(everything, rng)
         drawn[criterion.key] = sample.value.astype(int).reshape(items, _ANNOTATORS, -1)
     for index, annotator in enumerate(invite(study, _ANNOTATORS)):
         page = pages.next_page(annotator)

@@ -11,13 +11,15 @@ from functools import partial
 from typing import Any
 
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import F, QuerySet
 from django.db.models.functions import Now
 
 from annotation.models import Job, Study
+from annotation.models.jobs import MAX_ATTEMPTS
+from corpora.errors import InputError
 
-MAX_ATTEMPTS = 3
 SILENT_FOR = timedelta(seconds=60)
 
 logger = logging.getLogger(__name__)
@@ -30,6 +32,12 @@ def add_job(
         kind=kind, title=title[:200], queue=queue, arguments=arguments, study=study, heartbeat=Now()
     )
     transaction.on_commit(partial(_announce, job))
+    return job
+
+
+def set_owner(job: Job, owner: User) -> Job:
+    job.owner = owner
+    job.save(update_fields=["owner"])
     return job
 
 
@@ -47,7 +55,7 @@ def claim(job_id: int) -> Job | None:
 
 def beat(job: Job) -> bool:
     """Record progress. False means that the job was cancelled or given to another worker."""
-    progress = {"done": job.done, "total": job.total, "note": job.note[:200]}
+    progress = {"done": job.done, "total": job.total, "note": job.note[:200], "log": job.log}
     return bool(_held(job).update(heartbeat=Now(), **progress))
 
 
@@ -58,16 +66,18 @@ def save_chunk(job: Job, key: str, data: Any) -> Any:
 
 def finish(job: Job, result: dict[str, Any]) -> None:
     done = {"done": job.total, "total": job.total, "note": job.note[:200], "error": ""}
-    if _held(job).update(state=Job.State.DONE, result=result, finished_at=Now(), **done):
+    if _held(job).update(
+        state=Job.State.DONE, result=result, finished_at=Now(), log=job.log, **done
+    ):
         job.chunks.all().delete()
 
 
 def fail(job: Job, error: str, *, retry: bool) -> None:
-    if retry and job.attempt < MAX_ATTEMPTS:
-        if _held(job).update(state=Job.State.QUEUED, error=error, heartbeat=Now()):
+    if retry and job.attempt < job.last_attempt:
+        if _held(job).update(state=Job.State.QUEUED, error=error, log=job.log, heartbeat=Now()):
             transaction.on_commit(partial(_announce, job))
     else:
-        _held(job).update(state=Job.State.FAILED, error=error, finished_at=Now())
+        _held(job).update(state=Job.State.FAILED, error=error, log=job.log, finished_at=Now())
 
 
 def hand_back(job: Job) -> None:
@@ -79,6 +89,20 @@ def hand_back(job: Job) -> None:
 def cancel(job: Job) -> None:
     unfinished = Job.objects.filter(pk=job.pk, finished_at=None)
     unfinished.update(state=Job.State.CANCELLED, finished_at=Now())
+
+
+def retry(job: Job) -> None:
+    """Queue a failed or cancelled job again. It carries on from what it had saved."""
+    stopped = Job.objects.filter(pk=job.pk, state__in=(Job.State.FAILED, Job.State.CANCELLED))
+    if not stopped.update(
+        state=Job.State.QUEUED,
+        last_attempt=F("attempt") + MAX_ATTEMPTS,
+        error="",
+        finished_at=None,
+        heartbeat=Now(),
+    ):
+        raise InputError("only a job that failed or was cancelled can be retried")
+    transaction.on_commit(partial(_announce, job))
 
 
 def sweep() -> None:

@@ -1,18 +1,23 @@
-"""What an annotator can do: get a page, save a draft, submit and edit."""
+"""What an annotator can do: get a page, save a draft, submit, edit and skip."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from annotation.actions import slots
-from annotation.actions.studies import lock, mark_changed
+from annotation.actions.entry import Exercise, pending_exercise, pending_step
+from annotation.actions.locking import lock, mark_changed
 from annotation.models import Annotator, Page, Revision, Study
 from annotation.protocols import protocol_of
-from annotation.protocols.base import Answers
+from annotation.protocols.answers import Answers
+from annotation.protocols.attention import draw_check
+from corpora.errors import InputError
 
-NoPage = Literal["done", "wait", "paused", "closed"]
+NoPage = Literal["done", "wait", "paused", "closed", "entry", "not_passed", "withdrawn"]
+Offer = Page | Exercise | NoPage
 
 
 class ConflictError(Exception):
@@ -27,12 +32,13 @@ class ConflictError(Exception):
 class Work:
     answers: object  # unchecked, as it came
     comment: str | None = None
+    flagged: bool | None = None
     seconds: float | None = None
     revision: int = 1
 
 
 @transaction.atomic
-def next_page(annotator: Annotator) -> Page | NoPage:
+def next_page(annotator: Annotator) -> Offer:
     return _next(_begin(annotator), annotator)
 
 
@@ -41,18 +47,18 @@ def save_draft(annotator: Annotator, page_id: int, work: Work) -> None:
     study = _begin(annotator)
     page = annotator.pages.get(pk=page_id)
     if page.submitted_at:
-        raise ConflictError("This page has already been submitted.", page.revision)
+        raise ConflictError(_("This page has already been submitted."), page.revision)
     # Merged, not replaced, so that a second tab cannot wipe the first one's ratings.
     for key, ratings in protocol_of(study).check(study, page, work.answers, whole=False).items():
         page.answers.setdefault(key, {}).update(ratings)
-    page.comment = page.comment if work.comment is None else work.comment
+    _remark(page, work)
     page.seconds = max(page.seconds or 0, work.seconds or 0) or None
-    page.save(update_fields=["answers", "comment", "seconds"])
+    page.save(update_fields=["answers", "comment", "flagged", "seconds"])
     _renew(study, annotator, page)
 
 
 @transaction.atomic
-def submit(annotator: Annotator, page_id: int, work: Work) -> Page | NoPage:
+def submit(annotator: Annotator, page_id: int, work: Work) -> Offer:
     """Store the answers and return the next page. Repeating a submit changes nothing."""
     study = _begin(annotator)
     page = annotator.pages.get(pk=page_id)
@@ -60,11 +66,30 @@ def submit(annotator: Annotator, page_id: int, work: Work) -> Page | NoPage:
     if work.revision <= page.revision:
         _check_replay(page, answers, work)
     elif work.revision > page.revision + 1:
-        raise ConflictError(f"The next revision is {page.revision + 1}.", page.revision)
+        raise ConflictError(_("The next revision is %d.") % (page.revision + 1), page.revision)
     elif page.submitted_at:
         _edit(study, page, answers, work)
     else:
         _store(study, annotator, page, answers, work)
+    return _next(study, annotator)
+
+
+@transaction.atomic
+def skip(annotator: Annotator, page_id: int, work: Work) -> Offer:
+    """Give the item back, with any comment. It does not count towards the quota."""
+    study = _begin(annotator)
+    page = annotator.pages.get(pk=page_id)
+    if not study.briefing.skipping:
+        raise InputError(_("This study does not allow skipping."))
+    if page.submitted_at:
+        raise ConflictError(_("This page has already been submitted."), page.revision)
+    if page.status == Page.Status.OPEN:
+        slots.release(study, annotator.pages.filter(pk=page.pk))
+        _remark(page, work)
+        page.status = Page.Status.SKIPPED
+        page.save(update_fields=["status", "comment", "flagged"])
+        annotator.pages_skipped += 1
+        annotator.save(update_fields=["pages_skipped"])
     return _next(study, annotator)
 
 
@@ -75,15 +100,23 @@ def _begin(annotator: Annotator) -> Study:
     return study
 
 
-def _next(study: Study, annotator: Annotator) -> Page | NoPage:
+def _next(study: Study, annotator: Annotator) -> Offer:
+    if annotator.withdrawn_at:
+        return "withdrawn"
+    if annotator.passed is False:
+        return "not_passed"
     if study.state != Study.State.OPEN:
         return "closed" if study.state == Study.State.CLOSED else "paused"
     if annotator.excluded_at:
         return "done"
-    if page := annotator.pages.filter(submitted_at=None).first():
+    if pending_step(annotator):
+        return "entry"
+    if exercise := pending_exercise(annotator):
+        return exercise
+    if page := annotator.pages.filter(status=Page.Status.OPEN).first():
         _renew(study, annotator, page)
         return page
-    if study.quota and annotator.pages_opened >= study.quota:
+    if study.quota and annotator.pages_taken >= study.quota:
         return "done"
     slot = None
     if annotator.pages_opened < study.common:
@@ -97,26 +130,37 @@ def _next(study: Study, annotator: Annotator) -> Page | NoPage:
         return "wait" if slots.more_may_come(study, annotator) else "done"
     annotator.pages_opened += 1
     annotator.save(update_fields=["pages_opened", "next_rank", "hand"])
+    order = protocol_of(study).order(study, item_id, row)
     return Page.objects.create(
         annotator=annotator,
         item_id=item_id,
         slot=slot,
         number=annotator.pages_opened,
-        order=protocol_of(study).order(study, item_id, row),
+        order=order,
+        attention=draw_check(study, annotator, len(order)),
     )
 
 
 def _renew(study: Study, annotator: Annotator, page: Page) -> None:
-    if not annotator.excluded_at:
+    if page.status == Page.Status.OPEN and not annotator.left_out:
         slots.renew(study, page)
 
 
-def _store(study: Study, annotator: Annotator, page: Page, answers: Answers, work: Work) -> None:
-    page.answers, page.revision, page.submitted_at = answers, 1, timezone.now()
+def _remark(page: Page, work: Work) -> None:
     page.comment = page.comment if work.comment is None else work.comment
+    page.flagged = page.flagged if work.flagged is None else work.flagged
+
+
+def _store(study: Study, annotator: Annotator, page: Page, answers: Answers, work: Work) -> None:
+    if page.status == Page.Status.SKIPPED:  # In another tab. Work that was done is kept.
+        annotator.pages_skipped -= 1
+        annotator.save(update_fields=["pages_skipped"])
+    page.answers, page.revision, page.submitted_at = answers, 1, timezone.now()
+    page.attentive = protocol_of(study).attentive(study, page) if page.attention else None
+    _remark(page, work)
     elapsed = round((page.submitted_at - page.opened_at).total_seconds(), 1)
     page.seconds = elapsed if work.seconds is None else work.seconds
-    if annotator.excluded_at:
+    if annotator.left_out:
         page.status = Page.Status.EXCLUDED
         page.save()
     else:
@@ -126,17 +170,22 @@ def _store(study: Study, annotator: Annotator, page: Page, answers: Answers, wor
 
 def _edit(study: Study, page: Page, answers: Answers, work: Work) -> None:
     if study.state == Study.State.CLOSED:
-        raise ConflictError("The study is closed, so its ratings cannot change.", page.revision)
+        raise ConflictError(_("The study is closed, so its ratings cannot change."), page.revision)
     Revision.objects.create(
-        page=page, number=page.revision, answers=page.answers, comment=page.comment
+        page=page,
+        number=page.revision,
+        answers=page.answers,
+        comment=page.comment,
+        flagged=page.flagged,
     )
     page.answers, page.revision = answers, work.revision
-    page.comment = page.comment if work.comment is None else work.comment
-    page.save(update_fields=["answers", "revision", "comment"])
+    _remark(page, work)
+    page.save(update_fields=["answers", "revision", "comment", "flagged"])
     mark_changed(study)
 
 
 def _check_replay(page: Page, answers: Answers, work: Work) -> None:
     stored = page if work.revision == page.revision else page.revisions.get(number=work.revision)
-    if stored.answers != answers or work.comment not in (None, stored.comment):
-        raise ConflictError("This page was already submitted with other answers.", page.revision)
+    same = work.comment in (None, stored.comment) and work.flagged in (None, stored.flagged)
+    if stored.answers != answers or not same:
+        raise ConflictError(_("This page was already submitted with other answers."), page.revision)

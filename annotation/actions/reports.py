@@ -1,10 +1,11 @@
 from importlib.metadata import version
 
 from django.db import transaction
+from django.db.models import F
 from django.utils import timezone
 
 from annotation.actions.jobs import add_job
-from annotation.actions.studies import lock
+from annotation.actions.locking import lock
 from annotation.models import Job, StoredReport, Study
 
 SOFTWARE = version("rejoinder")
@@ -28,8 +29,11 @@ def request_report(study: Study, *, retry: bool = False) -> Job:
     return add_job("report", "Compute the report", Job.Queue.CPU, {"version": current}, study)
 
 
+@transaction.atomic
 def store_report(study: Study, json: str, body: str) -> None:
     """`study` must have been read before its ratings, so that newer ones leave this stale."""
+    if study.version < lock(study.pk).purged_version:
+        return
     StoredReport.objects.update_or_create(
         study=study,
         defaults={
@@ -41,6 +45,14 @@ def store_report(study: Study, json: str, body: str) -> None:
             "bundle": None,
         },
     )
+
+
+def purge_report(study: Study) -> None:
+    """Drop the stored report, whose bundle holds every rating, and any that is being computed."""
+    Study.objects.filter(pk=study.pk).update(
+        version=F("version") + 1, purged_version=F("version") + 1
+    )
+    StoredReport.objects.filter(study=study).delete()
 
 
 def store_bundle(study: Study, bundle: bytes) -> None:

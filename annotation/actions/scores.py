@@ -3,7 +3,7 @@ from collections.abc import Mapping, Sequence
 from django.db import transaction
 
 from annotation.actions.jobs import add_job
-from annotation.actions.studies import lock, mark_changed
+from annotation.actions.locking import lock, mark_changed
 from annotation.models import Job, Score, Study
 from annotation.queries.studies import has_references, metrics_under_way, reply_ids, scored_metrics
 from corpora.errors import InputError

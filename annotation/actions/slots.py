@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from annotation.actions.studies import mark_changed
+from annotation.actions.locking import mark_changed
 from annotation.models import Annotator, Page, Slot, Study
 
 
@@ -45,6 +45,17 @@ def seat(study: Study, page: Page) -> None:
         Slot.objects.filter(pk=page.slot_id).update(filled=True, leased_until=None)
     page.status = Page.Status.COUNTED if common or page.slot_id else Page.Status.SURPLUS
     page.save()
+
+
+def release(study: Study, pages: QuerySet[Page]) -> None:
+    """Offer to others the slots that these pages hold. Those submitted no longer count."""
+    held = Slot.objects.filter(page__in=pages)
+    reopened = list(held.values_list("item_id", flat=True))
+    held.update(filled=False, leased_until=None)
+    pages.update(slot=None)
+    pages.exclude(submitted_at=None).update(status=Page.Status.EXCLUDED)
+    for item_id in reopened:
+        promote_surplus(study, item_id)
 
 
 def promote_surplus(study: Study, item_id: int) -> bool:

@@ -1,148 +1,157 @@
+"""A study's life: made, copied, shared, stopped and deleted."""
+
 import re
-from dataclasses import replace
-from random import Random
+from typing import Any
 
+from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
-from django.db.models import F
+from django.utils.text import slugify
 
-from annotation.models import Item, Reply, Slot, Study, System
-from corpora.config import Design, StudyConfig
+from annotation.actions import contents
+from annotation.actions.dealing import check_design, deal
+from annotation.actions.locking import check_hosted, lock
+from annotation.actions.scores import request_scores
+from annotation.models import ImportedRatings, Page, Reply, Score, Study
+from annotation.queries.access import researcher_named
+from annotation.queries.studies import config_of, item_set_of
+from corpora.config import StudyConfig, without_prolific
 from corpora.errors import InputError
-from corpora.items import ItemSet
-from corpora.items import System as SystemValue
-from corpora.names import Spellings
+from corpora.items import Item, ItemSet, System
+from corpora.limits import MAX_NAME
 from corpora.presets import THESIS_RUBRIC
-from corpora.sampling import with_control, with_original
+from corpora.ratings_file import Ratings, tidy_rows
 from metrics.automatic.registry import check_names
 
-MAX_SYSTEMS = 24
-MAX_SLOTS = 2_000_000
+NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}"
 
 
 def create_study(
-    name: str, item_set: ItemSet, config: StudyConfig, *, simulated: bool = False
+    name: str,
+    item_set: ItemSet,
+    config: StudyConfig,
+    *,
+    owner: User | None = None,
+    state: Study.State = Study.State.OPEN,
+    simulated: bool = False,
 ) -> Study:
-    """Make and open a study, or raise and store nothing."""
-    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}", name):
-        raise InputError(
-            "a study's name should be up to 80 letters, digits, hyphens or underscores"
-        )
-    item_set = _with_roles(item_set, config)
-    design = config.design
-    _check_size(item_set, design)
+    """Make a study, or raise and store nothing."""
+    item_set = contents.with_roles(item_set, config.systems, config.seed)
+    contents.check_replies(item_set)
+    contents.check_room(len(item_set.systems))
+    check_design(Study(item_count=len(item_set.items), **config.design.model_dump()))
     with transaction.atomic():
-        try:
-            study = Study.objects.create(
-                name=name,
-                title=config.title or name,
-                state=Study.State.OPEN,
-                rubric=[c.model_dump(mode="json") for c in config.criteria or THESIS_RUBRIC],
-                metrics=check_names(config.metrics),
-                exclusions=config.exclude.model_dump(exclude_none=True),
-                seed=config.seed,
-                simulated=simulated,
-                orders_dealt=(len(item_set.items) - design.common) * design.overlap,
-                **design.model_dump(),
-            )
-        except IntegrityError as error:
-            raise InputError(f"a study named {name} already exists") from error
-        items = _store(study, item_set)
-        Slot.objects.bulk_create(_slots(study, items[design.common :]), batch_size=5000)
+        study = _insert(name, config, owner=owner, state=state, simulated=simulated)
+        contents.store(study, item_set)
+        deal(study)
+        study.save()
     return study
 
 
-def lock(study_id: int) -> Study:
-    """Take the study's turn for the rest of the transaction. SQLite has taken it at BEGIN."""
-    return Study.objects.select_for_update(no_key=True).get(pk=study_id)
+@transaction.atomic
+def import_ratings(name: str, ratings: Ratings, config: StudyConfig, owner: User | None) -> Study:
+    """A closed study around ratings that were collected elsewhere."""
+    if long := [text for text in {*ratings.item, *ratings.system} if len(text) > MAX_NAME]:
+        raise InputError(f"the name {long[0][:40]}… is longer than {MAX_NAME} characters")
+    replies: dict[str, dict[str, str]] = {}
+    texts = ratings.text or [""] * len(ratings.item)
+    for item, system, text in zip(ratings.item, ratings.system, texts, strict=True):
+        replies.setdefault(item, {}).setdefault(system, text)
+    item_set = ItemSet(
+        [Item(item, (), by_system) for item, by_system in replies.items()],
+        {s: System(ratings.roles.get(s, "model")) for s in dict.fromkeys(ratings.system)},
+    )
+    if unknown := [system for system in config.systems if system not in item_set.systems]:
+        raise InputError(f"the ratings have no system {unknown[0]}")
+    study = _insert(
+        name,
+        config.model_copy(update={"metrics": ()}),
+        owner=owner,
+        state=Study.State.CLOSED,
+        simulated=ratings.simulated,
+        imported=True,
+    )
+    contents.store(study, contents.with_roles(item_set, config.systems, config.seed))
+    study.save()
+    columns = ratings.table.columns
+    rows = [[row.get(column) for column in columns] for row in tidy_rows(ratings)]
+    ImportedRatings.objects.create(study=study, columns=columns, rows=rows)
+    return study
 
 
-def mark_changed(study: Study) -> None:
-    Study.objects.filter(pk=study.pk).update(version=F("version") + 1)
+def columns_for(config: StudyConfig, *, imported: bool) -> dict[str, Any]:
+    """A config as the columns of a study. Imported ratings need no rubric."""
+    criteria = config.criteria or (() if imported else THESIS_RUBRIC)
+    return {
+        "rubric": [criterion.model_dump(mode="json") for criterion in criteria],
+        "metrics": check_names(config.metrics),
+        "exclusions": config.exclude.model_dump(exclude_none=True),
+        "instructions": config.briefing.model_dump(mode="json", exclude_defaults=True),
+        "seed": config.seed,
+        **config.design.model_dump(),
+    }
+
+
+def free_name(title: str) -> str:
+    """A name for a study that was given only a title."""
+    stem = slugify(title)[:70].strip("-_") or "study"
+    taken = set(Study.objects.filter(name__startswith=stem).values_list("name", flat=True))
+    numbered = (f"{stem}-{number}" for number in range(2, len(taken) + 2))
+    return next(name for name in (stem, *numbered) if name not in taken)
+
+
+def clone(study: Study, owner: User | None, name: str = "") -> Study:
+    """A draft with the same items and settings, and no annotators or ratings."""
+    check_hosted(study)
+    title = f"{study.title[:190]} (copy)"
+    config = without_prolific(config_of(study)).model_copy(update={"title": title})
+    name = name or free_name(f"{study.name}-copy")
+    copy = create_study(name, item_set_of(study), config, owner=owner, state=Study.State.DRAFT)
+    request_scores(copy, copy.metrics)
+    return copy
 
 
 def set_state(study: Study, state: Study.State) -> None:
-    Study.objects.filter(pk=study.pk).update(state=state)
+    check_hosted(study)
+    reopened = {"archived": False} if state != Study.State.CLOSED else {}
+    Study.objects.filter(pk=study.pk).update(state=state, **reopened)
 
 
-def _with_roles(item_set: ItemSet, config: StudyConfig) -> ItemSet:
-    """Apply the config's roles. A reference or a control that the file lacks is made here."""
-    items, systems = item_set.items, dict(item_set.systems)
-    spellings = Spellings("system")
-    try:
-        for name in (*systems, *config.systems):
-            spellings.check(name)
-    except ValueError as error:
-        raise InputError(f"in the config, {error}") from error
-    for name, role in config.systems.items():
-        if name in systems:
-            systems[name] = replace(systems[name], role=role)
-        elif role == "reference":
-            items, systems[name] = with_original(items, name), SystemValue(role)
-        elif role == "control":
-            items = with_control(items, name, items, Random(f"{config.seed}/{name}"))
-            systems[name] = SystemValue(role, {"seed": config.seed})
-        else:
-            raise InputError(f"the config names the system {name}, which has no replies")
-    return ItemSet(items, systems)
+def set_archived(study: Study, archived: bool) -> None:
+    """An archived study is closed and out of the list. Nothing in it is lost."""
+    closed = {"state": Study.State.CLOSED} if archived else {}
+    Study.objects.filter(pk=study.pk).update(archived=archived, **closed)
 
 
-def _check_size(item_set: ItemSet, design: Design) -> None:
-    items, systems = len(item_set.items), len(item_set.systems)
-    if systems > MAX_SYSTEMS:
-        raise InputError(f"there are {systems} systems, and a page holds at most {MAX_SYSTEMS}")
-    if design.common > items:
-        raise InputError(f"the design has {design.common} common items, but there are only {items}")
-    if design.quota == design.common < items:
-        raise InputError("the common items use up the quota, so nobody could rate the other items")
-    if items * design.overlap > MAX_SLOTS:
-        raise InputError(f"items × overlap is above the limit of {MAX_SLOTS:,} pages")
+def share(study: Study, username: str) -> None:
+    if (user := researcher_named(username)) != study.owner:
+        study.shared_with.add(user)
 
 
-def _store(study: Study, item_set: ItemSet) -> list[Item]:
-    systems = {
-        name: System.objects.create(study=study, name=name, role=s.role, provenance=s.provenance)
-        for name, s in item_set.systems.items()
-    }
-    items = Item.objects.bulk_create(
-        (
-            Item(
-                study_id=study.pk,
-                name=item.id,
-                number=number,
-                dialogue=item.dialogue,
-                context=[message.as_json() for message in item.context],
-                references=item.references,
-                grounding=item.grounding,
-            )
-            for number, item in enumerate(item_set.items)
-        ),
-        batch_size=2000,
-    )
-    Reply.objects.bulk_create(
-        (
-            Reply(item_id=row.pk, system_id=systems[name].pk, text=text)
-            for row, item in zip(items, item_set.items, strict=True)
-            for name, text in item.replies.items()
-        ),
-        batch_size=5000,
-    )
-    return items
+def unshare(study: Study, username: str) -> None:
+    study.shared_with.remove(researcher_named(username))
 
 
-def _slots(study: Study, items: list[Item]) -> list[Slot]:
-    """An item's slots are next to each other in rank, so items are finished one after another.
+@transaction.atomic
+def delete_study(study: Study, confirmation: str) -> None:
+    if confirmation.strip() != study.name:
+        raise InputError(f"to delete the study and all its ratings, give its name: {study.name}")
+    lock(study.pk)
+    # Pages protect what they point to, so that nothing else can delete a rating.
+    Page.objects.filter(annotator__study=study).delete()
+    Score.objects.filter(system__study=study).delete()
+    Reply.objects.filter(system__study=study).only("pk").delete()
+    study.delete()
 
-    Under a quota the slots are also cut into hands, each one person's share and with no item
-    twice. People whose quotas add up to the slots then fill them all, in whatever order they work.
-    """
-    share = min(study.quota - study.common, len(items)) if study.quota else None
-    return [
-        Slot(
-            study_id=study.pk,
-            item_id=item.pk,
-            rank=index * study.overlap + copy,
-            hand=(copy * len(items) + index) // share if share else None,
+
+def _insert(name: str, config: StudyConfig, *, imported: bool = False, **columns: Any) -> Study:
+    if not re.fullmatch(NAME, name):
+        raise InputError(
+            "a study's name should be up to 80 letters, digits, hyphens or underscores"
         )
-        for index, item in enumerate(items)
-        for copy in range(study.overlap)
-    ]
+    columns |= columns_for(config, imported=imported)
+    try:
+        return Study.objects.create(
+            name=name, title=config.title or name, imported=imported, **columns
+        )
+    except IntegrityError as error:
+        raise InputError(f"a study named {name} already exists") from error

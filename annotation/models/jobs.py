@@ -1,7 +1,10 @@
+from django.conf import settings
 from django.db import models
 from django.db.models import Q
 
 from annotation.models.studies import Study
+
+MAX_ATTEMPTS = 3
 
 
 class Job(models.Model):
@@ -21,14 +24,20 @@ class Job(models.Model):
     title = models.CharField(max_length=200)
     queue = models.CharField(max_length=10, choices=Queue)
     study = models.ForeignKey(Study, models.CASCADE, null=True, blank=True, related_name="jobs")
+    # Who sees a job that belongs to no study. With none, the superusers do.
+    owner = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="jobs"
+    )
     arguments = models.JSONField(default=dict, blank=True)
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
     attempt = models.PositiveIntegerField(default=0)
+    last_attempt = models.PositiveIntegerField(default=MAX_ATTEMPTS)
     worker = models.CharField(max_length=200, blank=True)
     done = models.PositiveIntegerField(default=0)
     total = models.PositiveIntegerField(default=0)
     note = models.CharField(max_length=200, blank=True)
     error = models.TextField(blank=True)
+    log = models.TextField(blank=True)
     result = models.JSONField(default=dict, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
     # The last sign of life: a worker's heartbeat or, while queued, the last message to Celery.

@@ -6,6 +6,8 @@ from django.urls import reverse
 
 from annotation.models.studies import Item, Study
 
+_UNANSWERED = ("open", "skipped")
+
 
 def new_token() -> str:
     return secrets.token_urlsafe(24)
@@ -17,16 +19,34 @@ class Annotator(models.Model):
     token = models.CharField(max_length=40, unique=True, default=new_token)
     revoked_at = models.DateTimeField(null=True, blank=True)
     excluded_at = models.DateTimeField(null=True, blank=True)
+    withdrawn_at = models.DateTimeField(null=True, blank=True)  # or declined to consent
+    joined = models.BooleanField(default=False)  # through the open link
+    prolific_id = models.CharField(max_length=64, blank=True)
+
+    consent = models.TextField(blank=True)  # the words that they agreed to
+    consented_at = models.DateTimeField(null=True, blank=True)
+    briefed = models.BooleanField(default=False)
+    background = models.JSONField(null=True, blank=True)  # by question
+    # For each try, and each page of it: how many answers were right, and how many were checked.
+    practice = models.JSONField(default=list, blank=True)
+    passed = models.BooleanField(null=True, blank=True)  # null until the practice is over
+
     # Under a quota, the run of slots that this annotator is offered first.
     hand = models.PositiveIntegerField(null=True, blank=True)
     # The search for a slot starts here, so that it never rereads the items already seen.
     next_rank = models.PositiveIntegerField(default=0)
     pages_opened = models.PositiveIntegerField(default=0)
+    pages_skipped = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         constraints = (
             models.UniqueConstraint(fields=("study", "pseudonym"), name="one_annotator_a_name"),
+            models.UniqueConstraint(
+                fields=("study", "prolific_id"),
+                condition=~Q(prolific_id=""),
+                name="one_annotator_a_participant",
+            ),
         )
 
     def __str__(self) -> str:
@@ -35,6 +55,15 @@ class Annotator(models.Model):
     @property
     def path(self) -> str:
         return reverse("rate", args=[self.token])
+
+    @property
+    def left_out(self) -> bool:
+        return bool(self.excluded_at or self.withdrawn_at)
+
+    @property
+    def pages_taken(self) -> int:
+        """What counts towards the quota."""
+        return self.pages_opened - self.pages_skipped
 
 
 class Slot(models.Model):
@@ -68,6 +97,7 @@ class Page(models.Model):
         COUNTED = "counted"
         SURPLUS = "surplus"
         EXCLUDED = "excluded"
+        SKIPPED = "skipped"
 
     annotator = models.ForeignKey(Annotator, models.PROTECT, related_name="pages", db_index=False)
     item = models.ForeignKey(Item, models.PROTECT, related_name="pages")
@@ -79,6 +109,10 @@ class Page(models.Model):
     status = models.CharField(max_length=10, choices=Status, default=Status.OPEN)
     answers = models.JSONField(default=dict, blank=True)  # the draft, until revision 1
     comment = models.TextField(blank=True)
+    flagged = models.BooleanField(default=False)  # The annotator thinks the item is faulty.
+    # An attention check on this page: its place among the replies, and the end that it asks for.
+    attention = models.JSONField(null=True, blank=True)
+    attentive = models.BooleanField(null=True, blank=True)  # by the first submit
     revision = models.PositiveIntegerField(default=0)
     seconds = models.FloatField(null=True, blank=True)
     opened_at = models.DateTimeField(auto_now_add=True)
@@ -88,11 +122,11 @@ class Page(models.Model):
         constraints = (
             models.UniqueConstraint(fields=("annotator", "item"), name="an_item_is_seen_once"),
             models.UniqueConstraint(
-                fields=("annotator",), condition=Q(submitted_at=None), name="one_open_page"
+                fields=("annotator",), condition=Q(status="open"), name="one_open_page"
             ),
             models.CheckConstraint(
-                condition=Q(status="open", revision=0, submitted_at=None)
-                | (~Q(status="open") & Q(revision__gte=1, submitted_at__isnull=False)),
+                condition=Q(status__in=_UNANSWERED, revision=0, submitted_at=None)
+                | (~Q(status__in=_UNANSWERED) & Q(revision__gte=1, submitted_at__isnull=False)),
                 name="open_until_submitted",
             ),
             models.CheckConstraint(
@@ -112,6 +146,7 @@ class Revision(models.Model):
     number = models.PositiveIntegerField()
     answers = models.JSONField()
     comment = models.TextField(blank=True)
+    flagged = models.BooleanField(default=False)
     replaced_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -1,8 +1,10 @@
 from functools import cached_property
 
+from django.conf import settings
 from django.db import models
 from django.db.models import Q
 
+from corpora.briefing import Briefing
 from corpora.items_file import MAX_NAME
 from corpora.rubric import Criterion
 
@@ -21,19 +23,37 @@ class Study(models.Model):
     rubric = models.JSONField()
     metrics = models.JSONField(default=list)
     exclusions = models.JSONField(default=dict, blank=True)
+    instructions = models.JSONField(default=dict, blank=True)  # the briefing
     seed = models.PositiveIntegerField(default=0)
     simulated = models.BooleanField(default=False)
+    imported = models.BooleanField(default=False)  # Its ratings were collected elsewhere.
+    archived = models.BooleanField(default=False)
+
+    # With none, as when it was made on the command line, it belongs to the superusers.
+    owner = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="studies"
+    )
+    shared_with = models.ManyToManyField(
+        settings.AUTH_USER_MODEL, blank=True, related_name="shared_studies"
+    )
+    # The open link, and how many people may join through it.
+    token = models.CharField(max_length=40, unique=True, null=True, blank=True)
+    places = models.PositiveIntegerField(default=0)
 
     common = models.PositiveIntegerField(default=0)
     overlap = models.PositiveIntegerField(default=1)
     quota = models.PositiveIntegerField(null=True, blank=True)
     lease_minutes = models.PositiveIntegerField(default=30)
 
-    # How many rows of the balanced order have been given out: one a slot, then one a common page.
+    item_count = models.PositiveIntegerField(default=0)
+    annotators_made = models.PositiveIntegerField(default=0)  # An erased pseudonym is not reused.
+    # How many rows of the balanced order have been given out: one a slot and one a common page.
     orders_dealt = models.PositiveIntegerField(default=0)
     hands_dealt = models.PositiveIntegerField(default=0)
     # Rises with every change that the report depends on.
     version = models.PositiveBigIntegerField(default=0)
+    # A report from before this version may hold someone who has since withdrawn or been erased.
+    purged_version = models.PositiveBigIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -46,6 +66,21 @@ class Study(models.Model):
     @cached_property
     def criteria(self) -> list[Criterion]:
         return [Criterion.model_validate(criterion) for criterion in self.rubric]
+
+    @cached_property
+    def briefing(self) -> Briefing:
+        return Briefing.model_validate(self.instructions)
+
+
+class ImportedRatings(models.Model):
+    """A ratings table from elsewhere, which may lack annotators or have cells missing."""
+
+    study = models.OneToOneField(Study, models.CASCADE, related_name="imported_ratings")
+    columns = models.JSONField()
+    rows = models.JSONField()  # each a list, in the order of the columns
+
+    def __str__(self) -> str:
+        return f"{len(self.rows)} rows"
 
 
 class System(models.Model):
@@ -72,6 +107,7 @@ class Item(models.Model):
     number = models.PositiveIntegerField()  # from 0; the common items come first
     dialogue = models.CharField(max_length=MAX_NAME, blank=True)
     context = models.JSONField(blank=True)
+    words = models.TextField(blank=True)  # its name and context in one case, to search in
     references = models.JSONField(default=list, blank=True)
     grounding = models.JSONField(default=dict, blank=True)
 

@@ -3,8 +3,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from annotation.models import Page, Study
-
-Answers = dict[str, dict[str, int]]
+from annotation.protocols.answers import Answers
 
 
 class Protocol(ABC):
@@ -15,7 +14,7 @@ class Protocol(ABC):
         """Reply ids by position on screen. Successive values of `row` are balanced."""
 
     @abstractmethod
-    def shown(self, page: Page) -> dict[str, Any]:
+    def shown(self, study: Study, page: Page) -> dict[str, Any]:
         """What the browser is told about a page. It must not name or number any system."""
 
     @abstractmethod
@@ -23,9 +22,13 @@ class Protocol(ABC):
         """Return valid answers, or raise InputError. A draft need not be whole."""
 
     @abstractmethod
+    def attentive(self, study: Study, page: Page) -> bool:
+        """Whether the answers follow the page's attention check."""
+
+    @abstractmethod
     def columns(self, study: Study) -> list[str]:
         """The header of the ratings table."""
 
     @abstractmethod
     def rows(self, study: Study) -> Iterator[dict[str, Any]]:
-        """The ratings table, from every submitted page."""
+        """The ratings table, from every submitted page of those who have not withdrawn."""

@@ -7,24 +7,28 @@ from random import Random
 from typing import Any
 
 from annotation.models import Page, Reply, Study
-from annotation.protocols.base import Answers, Protocol
+from annotation.protocols.answers import TAGS, Answers, check_answers, reply_key
+from annotation.protocols.attention import instruction, is_followed
+from annotation.protocols.base import Protocol
+from annotation.protocols.grounding import shown_grounding
 from annotation.protocols.ordering import balanced_order
-from corpora.errors import InputError
+from corpora.briefing import TAG_SEPARATOR
 
 _BEFORE = ("item", "system", "annotator")
 _AFTER = (
     *("dialogue", "page", "reply", "position", "seconds", "status"),
-    *("role", "common", "revision", "text", "comment"),
+    *("role", "common", "revision", "text", "comment", "flagged", "attention"),
 )
+_ATTENTION = {None: None, True: "passed", False: "failed"}
 _PAGES_AT_ONCE = 500
 
 
-def reply_key(position: int) -> str:
-    return f"r{position}"
+def _check_key(page: Page) -> str:
+    return reply_key(len(page.order) + 1)
 
 
 class SingleTurn(Protocol):
-    template = "rate.html"
+    template = "annotator/rate.html"
 
     def order(self, study: Study, item_id: int, row: int) -> list[list[int]]:
         found = Reply.objects.filter(item_id=item_id).order_by("system_id")
@@ -38,49 +42,42 @@ class SingleTurn(Protocol):
         placed = [(rng.choice(g)[0], sorted(pk for _, pk in g)) for g in by_text.values()]
         return [ids for _, ids in sorted(placed)]
 
-    def shown(self, page: Page) -> dict[str, Any]:
+    def shown(self, study: Study, page: Page) -> dict[str, Any]:
         texts = dict(Reply.objects.filter(item_id=page.item_id).values_list("pk", "text"))
+        replies = [
+            {"key": reply_key(position), "text": texts[ids[0]]}
+            for position, ids in enumerate(page.order, 1)
+        ]
+        if check := page.attention:
+            replies.insert(check["place"], {"key": _check_key(page), "text": instruction(check)})
         return {
             "context": [{"role": m["role"], "content": m["content"]} for m in page.item.context],
-            "replies": [
-                {"key": reply_key(position), "text": texts[ids[0]]}
-                for position, ids in enumerate(page.order, 1)
-            ],
+            "grounding": shown_grounding(page.item.grounding) if study.briefing.grounding else [],
+            "replies": replies,
         }
 
     def check(self, study: Study, page: Page, answers: object, *, whole: bool) -> Answers:
-        if not isinstance(answers, dict) or not all(isinstance(v, dict) for v in answers.values()):
-            raise InputError("`answers` should map each reply's key to its ratings.")
-        keys = [reply_key(position) for position in range(1, len(page.order) + 1)]
-        criteria = {criterion.key: criterion for criterion in study.criteria}
-        for key, ratings in answers.items():
-            if key not in keys:
-                raise InputError(f"This page has no reply {key!r}.")
-            for name, value in ratings.items():
-                if name not in criteria:
-                    raise InputError(f"This study has no criterion {name!r}.")
-                if type(value) is not int or value not in criteria[name].levels:
-                    scale = f"{criteria[name].low} to {criteria[name].high}"
-                    raise InputError(
-                        f"{name} of reply {key} should be a whole number from {scale}."
-                    )
-        for key in keys if whole else ():
-            if missing := [name for name in criteria if name not in answers.get(key, {})]:
-                raise InputError(f"Reply {key} has no rating for {', '.join(missing)}.")
-        return answers
+        return check_answers(study, len(page.order) + bool(page.attention), answers, whole=whole)
+
+    def attentive(self, study: Study, page: Page) -> bool:
+        return is_followed(study, page.attention or {}, page.answers[_check_key(page)])
 
     def columns(self, study: Study) -> list[str]:
-        marker = ["simulated"] if study.simulated else []
-        return [*_BEFORE, *(criterion.key for criterion in study.criteria), *_AFTER, *marker]
+        optional = {TAGS: study.briefing.tags, "simulated": study.simulated}
+        criteria = (criterion.key for criterion in study.criteria)
+        return [*_BEFORE, *criteria, *_AFTER, *(name for name in optional if optional[name])]
 
     def rows(self, study: Study) -> Iterator[dict[str, Any]]:
         systems = {system.pk: system for system in study.systems.all()}
-        submitted = Page.objects.filter(annotator__study=study).exclude(submitted_at=None)
+        submitted = Page.objects.filter(
+            annotator__study=study, annotator__withdrawn_at=None, submitted_at__isnull=False
+        )
         pages = (
             submitted.order_by("item__number", "annotator_id")
             .values(
                 *("pk", "order", "answers", "seconds", "status", "revision", "comment", "item_id"),
                 *("item__name", "item__number", "item__dialogue", "annotator__pseudonym"),
+                *("flagged", "attentive"),
             )
             .iterator(_PAGES_AT_ONCE)
         )
@@ -95,13 +92,17 @@ class SingleTurn(Protocol):
                     "page": page["pk"],
                     "common": page["item__number"] < study.common,
                     "simulated": study.simulated,
+                    "flagged": page["flagged"],
+                    "attention": _ATTENTION[page["attentive"]],
                     **{key: page[key] for key in ("seconds", "status", "revision", "comment")},
                 }
                 for position, ids in enumerate(page["order"], 1):
+                    ratings = page["answers"][reply_key(position)]
                     for system_id, text in (replies[pk] for pk in ids):
                         yield {
                             **shared,
-                            **page["answers"][reply_key(position)],
+                            **ratings,
+                            TAGS: f"{TAG_SEPARATOR} ".join(ratings.get(TAGS, ())),
                             "system": systems[system_id].name,
                             "role": systems[system_id].role,
                             "reply": ids[0],

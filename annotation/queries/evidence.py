@@ -16,7 +16,7 @@ def evidence_of(study: Study) -> Evidence:
         ),
         config=config,
         scores=scores,
-        from_study=True,
+        from_study=not study.imported,
         metrics=scored_metrics(study),
         provenance=dict(study.systems.values_list("name", "provenance")),
     )

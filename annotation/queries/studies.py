@@ -1,14 +1,16 @@
 """A study's rows, as the plain values that the lower layers work on."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from typing import cast
 
-from annotation.models import Reply, Score, Study
+from annotation.models import Page, Reply, Score, Study
 from annotation.protocols import protocol_of
 from corpora.config import Design, StudyConfig
 from corpora.errors import InputError
-from corpora.items import Item, Message
+from corpora.items import Item, ItemSet, Message, Role, System
 from corpora.ratings_file import ReplyScores
-from corpora.tables import Table
+from corpora.tables import Row, Table
 from metrics.automatic.registry import metric_label
 from metrics.automatic.scoring import SystemScore
 from metrics.statistics.report import MetricInfo
@@ -31,6 +33,7 @@ def config_of(study: Study) -> StudyConfig:
             "exclude": study.exclusions,
             "systems": dict(study.systems.order_by("pk").values_list("name", "role")),
             "criteria": study.criteria,
+            "briefing": study.briefing,
         }
     )
 
@@ -53,9 +56,29 @@ def items_of(study: Study) -> list[Item]:
     ]
 
 
-def ratings_table(study: Study) -> Table:
+def item_set_of(study: Study) -> ItemSet:
+    rows = study.systems.order_by("pk").values_list("name", "role", "provenance")
+    systems = {name: System(cast(Role, role), provenance) for name, role, provenance in rows}
+    return ItemSet(items_of(study), systems)
+
+
+def has_started(study: Study) -> bool:
+    """From the first page on, a browser may hold answers that the server has not seen yet."""
+    return Page.objects.filter(annotator__study=study).exists()
+
+
+def rating_rows(study: Study) -> tuple[list[str], Iterator[Row]]:
+    """The ratings table's columns and rows."""
+    if study.imported:
+        table = study.imported_ratings
+        return table.columns, (dict(zip(table.columns, row, strict=True)) for row in table.rows)
     protocol = protocol_of(study)
-    return Table(study.name, protocol.columns(study), list(enumerate(protocol.rows(study), 2)))
+    return protocol.columns(study), protocol.rows(study)
+
+
+def ratings_table(study: Study) -> Table:
+    columns, rows = rating_rows(study)
+    return Table(study.name, columns, list(enumerate(rows, 2)))
 
 
 def reply_ids(study: Study) -> dict[tuple[str, str], tuple[int, int]]:

@@ -1,4 +1,4 @@
-"""Ratings and scores as files."""
+"""A study's tables as files."""
 
 import csv
 import io
@@ -6,22 +6,49 @@ import json
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
-from annotation.models import Study
-from annotation.protocols import protocol_of
-from annotation.queries.studies import reply_scores
+from django.db.models import Q
+
+from annotation.models import Page, Study
+from annotation.queries.annotators import Standing, annotators_of, standings
+from annotation.queries.studies import rating_rows, reply_scores
 from annotation.reports.sheets import workbook_bytes
 from corpora.ratings_file import ReplyScores
 from corpora.tables import FORMULA_START, Row
 
-TABLES = ("ratings", "scores")
+TABLES = ("ratings", "scores", "annotators", "remarks")
 TABLE_FORMATS = ("jsonl", "csv", "xlsx")
 
 
-def study_table(study: Study, table: str, kind: str) -> bytes:
-    if table == "ratings":
-        protocol = protocol_of(study)
-        return table_bytes(protocol.columns(study), protocol.rows(study), kind, table)
-    return score_table(reply_scores(study), kind, simulated=study.simulated)
+def study_table(study: Study, table: str, kind: str, address: str | None = None) -> bytes:
+    """With the site's `address`, the annotators come with their links and Prolific ids."""
+    if table == "scores":
+        return score_table(reply_scores(study), kind, simulated=study.simulated)
+    if table == "annotators":
+        return table_bytes(*_annotators(study, address), kind, table)
+    return table_bytes(*(rating_rows if table == "ratings" else _remarks)(study), kind, table)
+
+
+def _annotators(study: Study, address: str | None) -> tuple[list[str], Iterable[Row]]:
+    hidden = ("background", *(() if address else ("link", "prolific_id")))
+    columns = [name for name in Standing.model_fields if name not in hidden]
+    # Someone who withdrew may still have to be paid, so only that list has them.
+    people = annotators_of(study) if address else annotators_of(study).filter(withdrawn_at=None)
+    rows = [
+        standing.model_dump(mode="json") | {f"Q: {q}": a for q, a in standing.background.items()}
+        for standing in standings(people, address)
+    ]
+    asked = dict.fromkeys(name for row in rows for name in row if name.startswith("Q: "))
+    return [*columns, *asked], rows
+
+
+def _remarks(study: Study) -> tuple[list[str], Iterable[Row]]:
+    """Skipped pages have no ratings, so their reasons are only here."""
+    pages = Page.objects.filter(annotator__study=study, annotator__withdrawn_at=None)
+    remarked = Q(flagged=True) | Q(status=Page.Status.SKIPPED) | ~Q(comment="")
+    found = pages.filter(remarked).exclude(status=Page.Status.OPEN).order_by("item__number", "pk")
+    columns = ["item", "annotator", "status", "flagged", "comment"]
+    rows = found.values_list("item__name", "annotator__pseudonym", *columns[2:])
+    return columns, (dict(zip(columns, row, strict=True)) for row in rows)
 
 
 def score_table(scores: ReplyScores, kind: str, *, simulated: bool = False) -> bytes:

@@ -5,6 +5,7 @@ from annotation.reports.metric_tables import metric_tables
 from annotation.reports.tables import (
     agreement_tables,
     annotator_tables,
+    fault_tables,
     side_by_side,
     system_tables,
 )
@@ -15,7 +16,7 @@ def sections(report: Report) -> dict[str, list[ReportTable]]:
     if not report.counts.ratings:
         return {}
     found = {
-        "Systems": list(system_tables(report)),
+        "Systems": [*system_tables(report), *fault_tables(report)],
         "Agreement": list(agreement_tables(report)),
         "Annotators": list(annotator_tables(report)),
         "Metrics": list(metric_tables(report)),

@@ -54,6 +54,25 @@ def system_tables(report: Report) -> Iterator[ReportTable]:
         )
 
 
+def fault_tables(report: Report) -> Iterator[ReportTable]:
+    if not report.faults:
+        return
+    by_tag = list(report.faults.values())
+    yield ReportTable(
+        "faults",
+        "Fault tags",
+        "How many judgments of each system's replies carry each tag. Tagging is optional, so these "
+        "are the faults that annotators chose to point out.",
+        columns(["System", "Judgments", *report.faults]),
+        [
+            [Cell(system_label(report, name)), Cell(by_tag[0][name].n, 0)]
+            + [Cell(tallies[name].count, 0) for tallies in by_tag]
+            for name in system_order(report)
+            if name in by_tag[0]
+        ],
+    )
+
+
 def agreement_tables(report: Report) -> Iterator[ReportTable]:
     yield _agreement(report, report.criteria, "agreement", "Agreement between annotators")
     main = report.criteria[report.main_criterion]

@@ -5,8 +5,12 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
 
 from annotation.actions.accounts import create_first_researcher, may_set_up
+from annotation.actions.tokens import make_token, revoke_token
+from annotation.queries.access import researcher
+from corpora.errors import InputError
 
 
 @login_not_required
@@ -22,3 +26,18 @@ def setup(request: HttpRequest, token: str) -> HttpResponse:
             login(request, user)
         return redirect("studies")
     return render(request, "setup.html", {"form": form})
+
+
+@never_cache
+@require_http_methods(["GET", "POST"])
+def api_tokens(request: HttpRequest) -> HttpResponse:
+    owner, context = researcher(request), {}
+    if (revoked := request.POST.get("revoke", "")).isdecimal():
+        revoke_token(owner, int(revoked[:18]))
+        return redirect("tokens")
+    if request.method == "POST":
+        try:
+            context["secret"] = make_token(owner, request.POST.get("name", ""))
+        except InputError as error:
+            context["refusal"] = str(error)
+    return render(request, "tokens.html", {"tokens": owner.api_tokens.order_by("pk"), **context})

@@ -31,7 +31,7 @@ def planner(request: HttpRequest) -> HttpResponse:
 
     given: dict[str, Any] = {key: value for key, value in request.GET.dict().items() if value}
     errors: dict[str, str] = {}
-    pilot = study_for(given["pilot"]) if "pilot" in given else None
+    pilot = study_for(request.user, given["pilot"]) if "pilot" in given else None
     if pilot:
         try:
             if (report := latest_report(pilot)) is None:
@@ -65,7 +65,7 @@ def planner(request: HttpRequest) -> HttpResponse:
 
     question, assumed = validated(Question), validated(Assumptions)
     context: dict[str, Any] = {
-        "studies": visible_studies().order_by("name"),
+        "studies": visible_studies(request.user).order_by("name"),
         "pilot": pilot,
         "groups": [
             ("The study", fields(Question)),

@@ -1,123 +1,103 @@
-"""The dashboard's list of studies, and one study's page."""
+"""The list of studies, one study's overview, and the steps of its life."""
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import Any
 
-from django import forms
-from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
+from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_safe
 
-from annotation.actions import annotators, scores, studies
+from annotation.actions import studies
 from annotation.models import Study
-from annotation.queries.access import study_for, visible_studies
-from annotation.queries.progress import annotators_of, progress_by_study
-from annotation.queries.studies import has_references, metrics_under_way, scored_metrics
+from annotation.queries.access import own_study, researcher, study_for, visible_studies
+from annotation.queries.progress import outlook, progress_by_study
+from annotation.reports.exports import TABLE_FORMATS
+from annotation.views.actions import study_action
+from annotation.views.annotators import links_context
 from annotation.views.jobs import jobs_context
-from corpora.errors import InputError
-from corpora.ratings_file import read_scores
-from metrics.automatic.registry import METRICS
-from metrics.statistics.wording import counted
+from annotation.views.scores import metrics_context
 
-MAX_UPLOAD_BYTES = 50 * 1024**2
-
-_ANNOTATOR_ACTIONS = {
-    "exclude": annotators.exclude,
-    "reinstate": annotators.reinstate,
-    "revoke": annotators.revoke,
+_EXPORTS = {
+    "ratings": "Ratings",
+    "scores": "Automatic scores",
+    "remarks": "Comments, flags and skips",
+    "annotators": "Annotators, by pseudonym",
 }
-
-
-class InviteForm(forms.Form):
-    count = forms.IntegerField(min_value=1, max_value=annotators.MAX_INVITES)
 
 
 @require_safe
 def study_list(request: HttpRequest) -> HttpResponse:
-    found = list(visible_studies().order_by("-pk"))
-    progress = progress_by_study(found)
-    return render(request, "studies.html", {"studies": [(s, progress[s.pk]) for s in found]})
+    archived, visible = "archived" in request.GET, visible_studies(request.user)
+    found = visible.filter(archived=archived).select_related("owner").order_by("-pk")
+    page = Paginator(found, 30).get_page(request.GET.get("page"))
+    progress = progress_by_study(list(page))
+    context = {
+        "page": page,
+        "studies": [(study, progress[study.pk]) for study in page],
+        "archived": archived,
+        "any_archived": visible.filter(archived=True).exists(),
+    }
+    return render(request, "studies.html", context)
 
 
 @never_cache
 @require_safe
 def overview(request: HttpRequest, name: str) -> HttpResponse:
-    return _overview(request, study_for(name))
+    study = study_for(request.user, name)
+    context = {
+        "systems": study.systems.order_by("pk"),
+        "exports": _EXPORTS,
+        "formats": TABLE_FORMATS,
+        **_progress_context(study),
+        **links_context(request, study),
+        **metrics_context(study),
+        **jobs_context(request, study),
+    }
+    return render(request, "study.html", context)
 
 
-@require_POST
-def set_state(request: HttpRequest, name: str) -> HttpResponse:
+@require_safe
+def progress(request: HttpRequest, name: str) -> HttpResponse:
+    """The part that the overview fetches again while the study is open."""
+    return render(request, "parts/outlook.html", _progress_context(study_for(request.user, name)))
+
+
+@study_action("study", "progress")
+def set_state(request: HttpRequest, study: Study) -> None:
     state = request.POST.get("state", "")
     if state not in (Study.State.OPEN, Study.State.PAUSED, Study.State.CLOSED):
         raise Http404
-    studies.set_state(study_for(name), Study.State(state))
-    return redirect("study", name)
+    studies.set_state(study, Study.State(state))
 
 
-@require_POST
-def invite(request: HttpRequest, name: str) -> HttpResponse:
-    study, form = study_for(name), InviteForm(request.POST)
-    if not form.is_valid():
-        return _overview(request, study, invite_error=str(form.errors["count"][0]))
-    made = annotators.invite(study, form.cleaned_data["count"])
-    messages.success(request, f"Made {counted(len(made), 'link')}. Give each to one person.")
-    return redirect(reverse("study", args=[name]) + "#annotators")
+@study_action("settings", "manage")
+def archive(request: HttpRequest, study: Study) -> str:
+    studies.set_archived(study, "restore" not in request.POST)
+    return "It is back in the list." if "restore" in request.POST else "It is archived."
 
 
-@require_POST
-def change_annotator(request: HttpRequest, name: str, annotator_id: int) -> HttpResponse:
-    annotator = get_object_or_404(study_for(name).annotators, pk=annotator_id)
-    if (action := _ANNOTATOR_ACTIONS.get(request.POST.get("action", ""))) is None:
-        raise Http404
-    action(annotator)
-    return redirect(reverse("study", args=[name]) + "#annotators")
+@study_action("settings", "manage")
+def clone(request: HttpRequest, study: Study) -> HttpResponse:
+    copy = studies.clone(study, researcher(request))
+    messages.success(request, "This is the copy. Open it from its overview when it is ready.")
+    return redirect("settings", copy.name)
 
 
-@require_POST
-def compute_metric(request: HttpRequest, name: str) -> HttpResponse:
-    if (metric := request.POST.get("metric", "")) not in METRICS:
-        raise Http404
-    scores.request_scores(study_for(name), [metric])
-    return redirect(reverse("study", args=[name]) + "#metrics")
+@study_action("settings", "manage")
+def delete(request: HttpRequest, study: Study) -> HttpResponse:
+    studies.delete_study(own_study(request.user, study.name), request.POST.get("confirm", ""))
+    messages.success(request, f"Deleted {study.title}.")
+    return redirect("studies")
 
 
-@require_POST
-def upload_scores(request: HttpRequest, name: str) -> HttpResponse:
-    study, upload = study_for(name), request.FILES.get("scores")
-    if upload is None or (upload.size or 0) > MAX_UPLOAD_BYTES:
-        return _overview(request, study, upload_error="Choose a file of at most 50 MB.")
-    shown = upload.name or "scores"
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "scores" + Path(shown).suffix[:10])
-        path.write_bytes(upload.read())
-        try:
-            found = read_scores(path)
-            scores.add_scores(study, found, shown)
-        except InputError as error:
-            return _overview(request, study, upload_error=str(error).replace(str(path), shown))
-    messages.success(request, f"Added {', '.join(found)}. The report now includes it.")
-    return redirect("study", name)
+@study_action("settings", "sharing")
+def share(request: HttpRequest, study: Study) -> None:
+    change = studies.unshare if "remove" in request.POST else studies.share
+    change(own_study(request.user, study.name), request.POST.get("username", ""))
 
 
-def _overview(request: HttpRequest, study: Study, **errors: str) -> HttpResponse:
-    scored = scored_metrics(study)
-    waiting = metrics_under_way(study)
-    context = {
-        "study": study,
-        "progress": progress_by_study([study])[study.pk],
-        "items": study.items.count(),
-        "systems": study.systems.order_by("pk"),
-        "annotators": Paginator(annotators_of(study), 100).get_page(request.GET.get("page")),
-        "address": settings.REJOINDER_URL or request.build_absolute_uri("/").rstrip("/"),
-        "scored": scored.values(),
-        "unscored": [(k, e, k in waiting) for k, e in METRICS.items() if k not in scored],
-        "has_references": has_references(study),
-        **jobs_context(study),
-        **errors,
-    }
-    return render(request, "study.html", context, status=400 if errors else 200)
+def _progress_context(study: Study) -> dict[str, Any]:
+    found = progress_by_study([study])[study.pk]
+    return {"study": study, "progress": found, "outlook": outlook(study, found)}

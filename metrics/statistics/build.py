@@ -16,6 +16,7 @@ from metrics.automatic.scoring import system_means
 from metrics.statistics.annotators import annotator_reports
 from metrics.statistics.arrays import Bools, Floats, Ints, groups, label_of, sums
 from metrics.statistics.criterion import Shared, criterion_report
+from metrics.statistics.faults import fault_counts
 from metrics.statistics.report import FEW_SYSTEMS, Counts, MetricInfo, Report, SystemInfo
 from metrics.statistics.sample import Coded, Sample
 from metrics.statistics.wording import counted, listed
@@ -86,6 +87,7 @@ def build_report(evidence: Evidence) -> Report:
         },
         criteria=criteria,
         annotators=annotators,
+        faults=fault_counts(ratings, kept, config.briefing.tags),
         exclusion_rules=config.exclude.model_dump(exclude_none=True),
         versions={package: version(package) for package in ("rejoinder", "numpy", "scipy")},
     )

@@ -112,6 +112,11 @@ class AnnotatorReport(Part):
     excluded_by: list[str]
 
 
+class Tally(Part):
+    count: int
+    n: int  # judgments of the system's replies
+
+
 class SystemInfo(Part):
     role: Role
     provenance: dict[str, Any] = {}
@@ -142,6 +147,7 @@ class Report(Part):
     metrics: dict[str, MetricInfo]
     criteria: dict[str, CriterionReport]
     annotators: dict[str, AnnotatorReport]
+    faults: dict[str, dict[str, Tally]] = {}  # tag → system
     exclusion_rules: dict[str, float]
     versions: dict[str, str]
     beside: list["Report"] = []  # other studies, to set side by side with this one

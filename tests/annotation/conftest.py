@@ -3,11 +3,13 @@ import json
 from datetime import timedelta
 
 import pytest
+from django.contrib.auth.models import User
 from django.core.management import call_command
 from django.test import Client
 from django.utils import timezone
 
-from annotation.models import Slot, Study
+from annotation.jobs.running import run_by_id
+from annotation.models import Job, Slot, Study
 from tests.inputs import answers_for, item_records, write_lines
 
 
@@ -25,8 +27,13 @@ def run(*arguments):
     return out.buffer.getvalue()
 
 
-def exported(study="pilot"):
-    return [json.loads(line) for line in run("export", study).splitlines()]
+def exported(study="pilot", *options):
+    return [json.loads(line) for line in run("export", study, *options).splitlines()]
+
+
+def work():
+    for job in Job.objects.order_by("pk"):
+        run_by_id(job.pk)
 
 
 def let_leases_lapse():
@@ -44,6 +51,9 @@ class Rater:
 
     def call(self, method, path, body=None):
         return self.client.generic(method, self.path + path, json.dumps(body), "application/json")
+
+    def post(self, path="", **form):
+        return self.client.post(self.path + path, form, follow=True)
 
     def next(self):
         answer = self.call("POST", "next").json()
@@ -64,6 +74,12 @@ class Rater:
 
 def raters(count, study="pilot"):
     return [Rater(link) for link in run("invite", study, "--count", count).decode().split()]
+
+
+def signed_in(username):
+    client = Client()
+    client.force_login(User.objects.get_or_create(username=username)[0])
+    return client
 
 
 @pytest.fixture

@@ -10,38 +10,12 @@ from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
-from django.urls import URLResolver, reverse
+from django.urls import reverse
 
-from annotation import urls
 from annotation.actions.accounts import setup_path
-from annotation.jobs.running import run_by_id
-from annotation.models import Annotator, Job
+from annotation.models import Annotator
 from rejoinder.logs import WithoutTokens
-from tests.annotation.conftest import exported, raters, run
-
-PUBLIC = ("a/", "sign-in/", "setup/", "healthz")
-
-
-def work():
-    for job in Job.objects.order_by("pk"):
-        run_by_id(job.pk)
-
-
-def routes(patterns, prefix=""):
-    for entry in patterns:
-        route = prefix + str(entry.pattern)
-        yield from routes(entry.url_patterns, route) if isinstance(entry, URLResolver) else [route]
-
-
-def test_a_stranger_is_sent_to_sign_in_from_every_private_address(create, client):
-    create()
-    private = [route for route in routes(urls.urlpatterns) if not route.startswith(PUBLIC)]
-    assert len(private) > 15
-    for route in private:
-        path = "/" + re.sub(r"<int:\w+>", "1", re.sub(r"<slug:\w+>", "pilot", route))
-        for response in (client.get(path), client.post(path)):
-            assert response.status_code == 302, path
-            assert response.url.startswith("/sign-in/"), path
+from tests.annotation.conftest import exported, raters, run, work
 
 
 def test_the_setup_link_makes_one_account_and_then_stops_working(client):
@@ -63,15 +37,14 @@ def test_a_researcher_invites_watches_pauses_and_excludes(create, admin_client):
     create(3, "--overlap", 2)
     page = admin_client.post("/studies/pilot/invite", {"count": 2}, follow=True)
     assert len(re.findall(r"http://testserver/a/[\w-]{32}/", page.text)) == 2
-    assert admin_client.post("/studies/pilot/invite", {"count": 0}).status_code == 400
+    refused = admin_client.post("/studies/pilot/invite", {"count": 0}, follow=True)
+    assert ("count should be a whole" in refused.text, Annotator.objects.count()) == (True, 2)
     (rater,) = raters(1)
     rater.rate(2)
     assert "2 of 6 pages rated, by 1 annotator · 1 open" in admin_client.get("/").text
     admin_client.post("/studies/pilot/state", {"state": "paused"})
     assert rater.next() == "paused"
-    admin_client.post(
-        f"/studies/pilot/annotators/{Annotator.objects.latest('pk').pk}", {"action": "exclude"}
-    )
+    admin_client.post("/studies/pilot/annotators/annotator-03", {"action": "exclude"})
     assert {row["status"] for row in exported()} == {"excluded"}
 
 
@@ -137,7 +110,7 @@ def test_an_upload_of_scores_names_the_users_file_and_line(create, admin_client)
         file = SimpleUploadedFile("mine.csv", text.encode())
         return admin_client.post("/studies/pilot/scores", {"scores": file}, follow=True).text
 
-    assert ">mine.csv, line 3: `m` holds" in upload("item,system,m\ni0,fir,1\ni1,fir,high\n")
+    assert " mine.csv, line 3: `m` holds" in upload("item,system,m\ni0,fir,1\ni1,fir,high\n")
     assert "Added m." in upload("item,system,m\ni0,fir,1\n")
     assert (
         admin_client.get("/studies/pilot/scores.jsonl").text
@@ -159,13 +132,13 @@ def test_the_planner_page_agrees_with_the_command(admin_client):
 def test_list_pages_cost_the_same_with_one_row_or_many(create, admin_client):
     def queries():
         with CaptureQueriesContext(connection) as captured:
-            assert {
-                admin_client.get(p).status_code for p in ("/", "/jobs/", "/studies/pilot/")
-            } == {200}
+            tabs = [f"/studies/pilot/{tab}" for tab in ("", "annotators/", "items/", "settings/")]
+            assert {admin_client.get(p).status_code for p in ("/", "/jobs/", *tabs)} == {200}
         return len(captured)
 
     create(3, "--overlap", 4)
     raters(1)[0].rate()
+    queries()  # The first visit asks for a report.
     few = queries()
     create(name="second")
     for rater in raters(3):
@@ -193,7 +166,7 @@ def test_the_admin_shows_rows_without_tokens_and_cannot_change_them(create, admi
     assert admin_client.get(reverse("admin:auth_user_add")).status_code == 200
 
 
-@pytest.mark.parametrize("kind", ["a", "setup"])
+@pytest.mark.parametrize("kind", ["a", "join", "setup"])
 def test_a_link_never_reaches_the_log(kind):
     record = logging.makeLogRecord(
         {"msg": "Internal Server Error: %s", "args": (f"/{kind}/{'x-_9' * 8}/next",)}

@@ -9,8 +9,7 @@ from annotation.models import Page, Study
 from corpora.errors import InputError
 from corpora.items_file import read_items
 from corpora.text import normalise
-from tests.annotation.conftest import exported, run
-from tests.annotation.test_dashboard import work
+from tests.annotation.conftest import exported, run, work
 
 
 def test_the_demo_has_28_labelled_contexts_and_six_candidates_with_provenance():

@@ -25,7 +25,7 @@ def start(page, link):
 
 
 def texts(page):
-    return page.locator("#replies .reply > p").all_text_contents()
+    return page.locator("#replies .said > p").all_text_contents()
 
 
 def chosen(page):

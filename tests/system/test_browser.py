@@ -95,7 +95,7 @@ def test_thirty_digits_and_enter_rate_a_page_that_fits_a_laptop(page, study):
         expect(page.locator("[data-guide]:visible")).to_have_count(1)
         page.keyboard.press(key)
     page.keyboard.press("Enter")
-    expect(page.locator("#count")).to_have_text("Page 2")
+    expect(page.locator("#count")).to_contain_text("Page 2 of")
     assert (study.keys(), chosen(page)) == (KEYS, "")
     assert [row["text"][-1] for row in study.rows()] == shown
     page.keyboard.type("2" * 30 + "\n")
@@ -159,7 +159,7 @@ def test_a_failed_submit_keeps_the_answers_and_is_retried_once_only(page, study)
     page.keyboard.type(KEYS + "\n")
     expect(page.locator("#status")).to_contain_text("Not submitted yet")
     assert chosen(page) == KEYS
-    expect(page.locator("#count")).to_have_text("Page 2", timeout=20_000)
+    expect(page.locator("#count")).to_contain_text("Page 2 of", timeout=20_000)
     assert (study.keys(), faults) == (KEYS, [])
 
 
@@ -170,12 +170,12 @@ def test_a_second_tab_cannot_overwrite_without_asking(page, study):
     expect(other.locator("#sheet")).to_be_visible()
     assert texts(other) == texts(page)
     page.keyboard.type("1" * 30 + "\n")
-    expect(page.locator("#count")).to_have_text("Page 2")
+    expect(page.locator("#count")).to_contain_text("Page 2 of")
     other.keyboard.type(KEYS + "\n")
     expect(other.locator("#conflict")).to_contain_text("already submitted")
     assert (study.keys(), chosen(other)) == ("1" * 30, KEYS)
     other.get_by_role("button", name="Replace").click()
-    expect(other.locator("#count")).to_have_text("Page 2")
+    expect(other.locator("#count")).to_contain_text("Page 2 of")
     assert study.keys() == KEYS
 
 
@@ -184,7 +184,7 @@ def test_awkward_replies_are_shown_as_written(page, study):
     for number, line in enumerate(
         (CASES / "awkward-replies.jsonl").read_text("utf-8").splitlines(), 1
     ):
-        expect(page.locator("#count")).to_have_text(f"Page {number}")
+        expect(page.locator("#count")).to_have_text(f"Page {number} of at most 3")
         expected = {text or "(empty)" for text in json.loads(line)["replies"].values()}
         assert sorted(texts(page)) == sorted(expected)
         assert page.title() != "x"

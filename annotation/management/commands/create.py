@@ -3,21 +3,27 @@ from typing import Any
 
 from django.core.management import CommandParser
 
+from annotation.actions.contents import remarks_on
 from annotation.actions.scores import request_scores
-from annotation.actions.studies import create_study
-from annotation.management.base import RejoinderCommand, whole_number
-from corpora.config import StudyConfig, read_config, with_design
-from corpora.items_file import read_items
+from annotation.actions.studies import create_study, import_ratings
+from annotation.management.base import whole_number
+from annotation.management.importing import ImportCommand
+from annotation.queries.access import researcher_named
+from corpora.config import StudyConfig, read_config, with_design, with_preset
+from corpora.errors import InputError
+from corpora.presets import PRESETS
+from corpora.sources import load_ratings
 from metrics.statistics.wording import counted
 
 
-class Command(RejoinderCommand):
-    help = "Make and open a study from an items file."
+class Command(ImportCommand):
+    help = "Make and open a study from files of replies, or from a corpus and predictions."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("study", help="its name: letters, digits, hyphens and underscores")
-        parser.add_argument("items", type=Path, help="JSON Lines, CSV, TSV or xlsx")
+        super().add_arguments(parser)
         parser.add_argument("--config", type=Path, help="study.toml: rubric, design and roles")
+        parser.add_argument("--rubric", choices=PRESETS, help="a preset (default: thesis)")
         parser.add_argument(
             "--overlap", type=whole_number(1, 1000), metavar="K", help="annotators an item"
         )
@@ -27,22 +33,36 @@ class Command(RejoinderCommand):
         parser.add_argument(
             "--quota", type=whole_number(1), metavar="N", help="pages a person, in all"
         )
+        parser.add_argument(
+            "--owner", metavar="USERNAME", help="who sees it in the dashboard (default: superusers)"
+        )
+        parser.add_argument(
+            "--ratings", action="store_true", help="the file holds ratings collected elsewhere"
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         config = read_config(options["config"]) if options["config"] else StudyConfig()
+        config = with_preset(config, options["rubric"]) if options["rubric"] else config
         given = {
             key: options[key] for key in ("overlap", "common", "quota") if options[key] is not None
         }
-        item_set = read_items(options["items"])
-        study = create_study(options["study"], item_set, with_design(config, given))
+        owner = researcher_named(options["owner"]) if options["owner"] else None
+        if options["ratings"]:
+            if len(options["items"]) > 1:
+                raise InputError("give one file of ratings")
+            ratings = load_ratings(
+                options["items"][0], self.reading(options).columns, config.criteria
+            )
+            study = import_ratings(options["study"], ratings, config, owner)
+            self.say(f"Imported ratings of {counted(study.item_count, 'item')} as {study.name}.")
+            return
+        item_set = self.load(options)
+        study = create_study(options["study"], item_set, with_design(config, given), owner=owner)
         request_scores(study, study.metrics)
-
-        items = item_set.items
         self.say(
-            f"Opened {study.name}: {counted(len(items), 'item')}, "
+            f"Opened {study.name}: {counted(study.item_count, 'item')}, "
             f"{counted(study.systems.count(), 'system')}, overlap {study.overlap}."
         )
-        for system in item_set.systems:
-            if missing := sum(system not in item.replies for item in items):
-                self.say(f"{system} has no reply for {counted(missing, 'item')}.")
+        for remark in remarks_on(item_set):
+            self.say(remark)
         self.say(f"Next: rejoinder invite {study.name} --count {study.overlap}")

@@ -2,13 +2,14 @@ from typing import Any
 
 from django.core.management import CommandParser
 
+from annotation.management.address import site_address
 from annotation.management.base import RejoinderCommand, add_output, format_of
 from annotation.queries.studies import study_named
 from annotation.reports.exports import TABLE_FORMATS, TABLES, study_table
 
 
 class Command(RejoinderCommand):
-    help = "Write a study's ratings, or its automatic scores."
+    help = "Write a study's ratings, scores, remarks or annotators."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("study")
@@ -18,9 +19,13 @@ class Command(RejoinderCommand):
             choices=TABLE_FORMATS,
             help="default: the output file's suffix, or else jsonl",
         )
+        parser.add_argument(
+            "--identities", action="store_true", help="give the annotators' links and Prolific ids"
+        )
         add_output(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
         study, kind = study_named(options["study"]), format_of(options, TABLE_FORMATS)
-        data = study_table(study, options["table"], kind)
+        address = site_address() if options["identities"] else None
+        data = study_table(study, options["table"], kind, address)
         self.deliver(data if kind == "xlsx" else data.decode(), options["output"])

@@ -1,0 +1,169 @@
+"""A study's items and systems: storing them, and adding to them later."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from random import Random
+
+from django.db import transaction
+
+from annotation.actions import jobs
+from annotation.actions.dealing import check_design, deal
+from annotation.actions.locking import check_hosted, lock, mark_changed
+from annotation.actions.scores import UPLOADED, request_scores
+from annotation.models import Item, Reply, Score, Study, System
+from annotation.queries.studies import items_of
+from corpora import items as values
+from corpora.errors import InputError
+from corpora.items import ItemSet, Role
+from corpora.limits import MAX_STUDY_SYSTEMS
+from corpora.names import Spellings
+from corpora.sampling import with_control, with_original
+from metrics.statistics.wording import counted
+
+
+def with_roles(
+    item_set: ItemSet, roles: Mapping[str, Role], seed: int, donors: Sequence[values.Item] = ()
+) -> ItemSet:
+    """Apply a config's roles. A reference or a control that the items lack is made here."""
+    items, systems = item_set.items, dict(item_set.systems)
+    _check_spellings([*systems, *roles])
+    for name, role in roles.items():
+        if name in systems:
+            systems[name] = replace(systems[name], role=role)
+        elif role == "reference":
+            items, systems[name] = with_original(items, name), values.System(role)
+        elif role == "control":
+            items = with_control(items, name, [*items, *donors], Random(f"{seed}/{name}"))
+            systems[name] = values.System(role, {"seed": seed})
+        else:
+            raise InputError(f"the config names the system {name}, which has no replies")
+    return replace(item_set, items=items, systems=systems)
+
+
+def check_room(systems: int) -> None:
+    if systems > MAX_STUDY_SYSTEMS:
+        raise InputError(
+            f"there are {systems} systems, and a page holds at most {MAX_STUDY_SYSTEMS}"
+        )
+
+
+def check_replies(item_set: ItemSet) -> None:
+    if not item_set.systems:
+        raise InputError("the items have no replies to rate")
+    if bare := next((item for item in item_set.items if not item.replies), None):
+        raise InputError(f"item {bare.id} has no replies to rate")
+
+
+def remarks_on(item_set: ItemSet) -> list[str]:
+    """What whoever imports these items should know."""
+    missing = {s: sum(s not in item.replies for item in item_set.items) for s in item_set.systems}
+    gaps = (f"{s} has no reply for {counted(n, 'item')}." for s, n in missing.items() if n)
+    return [*item_set.notes, *gaps]
+
+
+def store(study: Study, item_set: ItemSet) -> None:
+    """Append the items, and any system that is new. The caller saves the study."""
+    systems = dict(study.systems.values_list("name", "pk"))
+    for name in (name for name in item_set.systems if name not in systems):
+        systems[name] = study.systems.create(name=name, **vars(item_set.systems[name])).pk
+    rows = Item.objects.bulk_create(
+        (
+            Item(
+                study_id=study.pk,
+                name=item.id,
+                number=number,
+                dialogue=item.dialogue,
+                context=[message.as_json() for message in item.context],
+                words="\n".join([item.id, *(m.content for m in item.context)]).casefold(),
+                references=item.references,
+                grounding=item.grounding,
+            )
+            for number, item in enumerate(item_set.items, study.item_count)
+        ),
+        batch_size=2000,
+    )
+    Reply.objects.bulk_create(
+        (
+            Reply(item_id=row.pk, system_id=systems[name], text=text)
+            for row, item in zip(rows, item_set.items, strict=True)
+            for name, text in item.replies.items()
+        ),
+        batch_size=5000,
+    )
+    study.item_count += len(rows)
+
+
+@transaction.atomic
+def extend(study: Study, item_set: ItemSet) -> int:
+    """Add the items that the study lacks, or raise and add none. Returns how many were new."""
+    check_hosted(study)
+    study = lock(study.pk)
+    roles: dict[str, Role] = dict(study.systems.values_list("name", "role"))  # type: ignore[arg-type]
+    if strangers := [name for name in item_set.systems if name not in roles]:
+        raise InputError(f"the study has no system {strangers[0]}, only {', '.join(roles)}")
+    known = {item.id: item for item in items_of(study)}
+    for item in (item for item in item_set.items if item.id in known):
+        old = known[item.id]
+        same = all(
+            old.replies.get(name) == text or roles[name] == "control"
+            for name, text in item.replies.items()
+        )
+        if not same or old.context != item.context:
+            raise InputError(f"the study has another item with the id {item.id}; change the new id")
+    if not (new := [item for item in item_set.items if item.id not in known]):
+        return 0
+    made = {name: role for name, role in roles.items() if role != "model"}
+    if not all(item.references for item in new):
+        made = {name: role for name, role in made.items() if role != "reference"}
+    item_set = with_roles(ItemSet(new, item_set.systems), made, study.seed, list(known.values()))
+    check_replies(item_set)
+    store(study, item_set)
+    check_design(study)
+    deal(study)
+    study.save(update_fields=["item_count", "orders_dealt"])
+    _score_again(study)
+    return len(new)
+
+
+def check_new_system(study: Study, name: str) -> None:
+    check_hosted(study)
+    names = list(study.systems.values_list("name", flat=True))
+    if name in names:
+        raise InputError(f"the study already has a system named {name}")
+    _check_spellings([*names, name])
+    check_room(len(names) + 1)
+
+
+@transaction.atomic
+def add_system(study: Study, name: str, system: values.System, replies: Mapping[str, str]) -> None:
+    """`replies` is by item. Pages that have been opened stay as they are."""
+    study = lock(study.pk)
+    check_new_system(study, name)
+    row = System.objects.create(study=study, name=name, **vars(system))
+    Reply.objects.bulk_create(
+        (
+            Reply(item_id=pk, system=row, text=replies[item])
+            for item, pk in study.items.order_by("number").values_list("name", "pk")
+            if item in replies
+        ),
+        batch_size=5000,
+    )
+    _score_again(study)
+
+
+def _check_spellings(names: Sequence[str]) -> None:
+    spellings = Spellings("system")
+    try:
+        for name in names:
+            spellings.check(name)
+    except ValueError as error:
+        raise InputError(str(error)) from error
+
+
+def _score_again(study: Study) -> None:
+    """Scores by system no longer cover all its replies. Scores by reply still hold."""
+    for job in study.jobs.filter(kind="score", finished_at=None):
+        jobs.cancel(job)
+    Score.objects.filter(system__study=study, reply=None).exclude(signature=UPLOADED).delete()
+    mark_changed(study)
+    request_scores(study, study.metrics)

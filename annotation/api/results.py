@@ -1,0 +1,100 @@
+"""Metrics, reports and exports."""
+
+from typing import Literal
+
+from django.http import HttpResponse
+from pydantic import BaseModel, ConfigDict, Field
+from rest_framework.request import Request
+
+from annotation.actions import scores
+from annotation.actions.locking import check_hosted
+from annotation.actions.reports import is_current, request_report
+from annotation.actions.uploads import staged_briefly
+from annotation.api.annotators import Identities
+from annotation.api.base import Listing, Resource, operation
+from annotation.api.jobs import JobSummary
+from annotation.queries.access import researcher, study_for
+from annotation.queries.reports import stored_report
+from annotation.views.downloads import attachment, export, stored_file
+from corpora.ratings_file import read_scores
+from metrics.automatic.registry import METRICS
+
+
+class MetricSummary(BaseModel):
+    name: str
+    label: str
+    needs_model: bool
+
+
+class MetricNames(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    metrics: list[str] = Field(max_length=200)
+
+
+class Queued(BaseModel):
+    jobs: list[JobSummary] = Field(description="none for a metric that is done or under way")
+
+
+class ReportFormat(BaseModel):
+    format: Literal["json", "html", "xlsx", "zip"] = "json"
+
+
+class Metrics(Resource):
+    @operation("The automatic metrics that this server has", lists=MetricSummary)
+    def get(self, request: Request) -> Listing:
+        known = [
+            MetricSummary(name=name, label=entry.label, needs_model=entry.needs_model)
+            for name, entry in METRICS.items()
+        ]
+        return Listing(known, list)
+
+
+class StudyMetrics(Resource):
+    @operation("Compute metrics for a study", body=MetricNames, gives=Queued, status=202)
+    def post(self, request: Request, name: str, body: MetricNames) -> Queued:
+        check_hosted(study := study_for(request.user, name))
+        return Queued(jobs=list(map(JobSummary.of, scores.request_scores(study, body.metrics))))
+
+
+class Scores(Resource):
+    @operation("Upload a table of your own metrics' scores", files=True, gives=MetricNames)
+    def post(self, request: Request, name: str) -> MetricNames:
+        study = study_for(request.user, name)
+        with staged_briefly(researcher(request), request.FILES.getlist("files")) as upload:
+            found = read_scores(upload.only_file)
+            scores.add_scores(study, found, upload.only_file.name)
+        return MetricNames.model_construct(metrics=list(found))
+
+
+class StudyReport(Resource):
+    @operation(
+        "The report; or 202 and its job, until it is up to date",
+        query=ReportFormat,
+        gives=bytes,
+        waits=JobSummary,
+    )
+    def get(self, request: Request, name: str, query: ReportFormat) -> HttpResponse | JobSummary:
+        study = study_for(request.user, name)
+        if scoring := study.jobs.filter(kind="score", finished_at=None).first():
+            return JobSummary.of(scoring)
+        stored = stored_report(study)
+        if (
+            stored
+            and is_current(stored, study)
+            and (file := stored_file(study, stored, query.format))
+        ):
+            return attachment(study, "report", query.format, file)
+        return JobSummary.of(request_report(study))
+
+
+class Export(Resource):
+    @operation(
+        "ratings, scores, remarks or annotators as jsonl, csv or xlsx; items.jsonl; study.toml",
+        query=Identities,
+        gives=bytes,
+    )
+    def get(
+        self, request: Request, name: str, table: str, kind: str, query: Identities
+    ) -> HttpResponse:
+        return export(study_for(request.user, name), table, kind, query.address(request))

@@ -1,0 +1,1 @@
+"""Forms only parse. The rules stand once, in the pydantic models that files and the API use too."""

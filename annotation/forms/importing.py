@@ -1,0 +1,119 @@
+"""The choices beside the preview of an upload."""
+
+import hashlib
+from collections.abc import Mapping
+from typing import Any
+
+from django import forms
+
+from annotation.forms.generated import Generated
+from annotation.models import Corpus
+from corpora.config import Design, StudyConfig
+from corpora.presets import PRESETS
+from corpora.sources import Columns, Description, Reading
+
+_USES = {
+    "items": {
+        "": "Not used",
+        "context": "Conversation",
+        "message": "User’s last message",
+        "systems": "One system’s replies",
+        "system": "System name",
+        "reply": "Reply",
+        "item": "Item id",
+        "reference": "Reference reply",
+        "dialogue": "Dialogue id",
+        "fact": "Fact",
+    },
+    "ratings": {
+        "": "Rating, or other",
+        "item": "Item id",
+        "system": "System name",
+        "annotator": "Annotator",
+        "dialogue": "Dialogue id",
+    },
+}
+
+
+class ColumnsForm(forms.Form):
+    """A choice above each column of the file."""
+
+    def __init__(self, data: Mapping[str, Any] | None, found: Description, kind: str) -> None:
+        super().__init__(data, prefix=kind)
+        self.names = found.columns
+        guess = found.guess or Columns()
+        guessed = {column: use for use, column in guess if isinstance(column, str)}
+        guessed |= dict.fromkeys(guess.systems, "systems")
+        for number, column in enumerate(self.names):
+            self.fields[str(number)] = forms.ChoiceField(
+                label=column,
+                choices=list(_USES[kind].items()),
+                initial=guessed.get(column) if guessed.get(column) in _USES[kind] else "",
+                required=False,
+            )
+
+    def clean(self) -> None:
+        uses = [use for use in self.cleaned_data.values() if use not in ("", "systems")]
+        if twice := [use for use in uses if uses.count(use) > 1]:
+            label = _USES[str(self.prefix)][twice[0]]
+            raise forms.ValidationError(f"Two columns are set to “{label}”; only one can be.")
+
+    def columns(self) -> Columns | None:
+        if not self.names:
+            return None
+        uses = list(zip(self.names, (field.value() for field in self), strict=True))
+        single = {use: name for name, use in uses if use and use != "systems"}
+        return Columns(systems=tuple(name for name, use in uses if use == "systems"), **single)
+
+
+class ImportForms:
+    def __init__(self, data: Mapping[str, Any] | None, found: Description, config: StudyConfig):
+        self.kind = data["kind"] if data and data.get("kind") in _USES else found.kind
+        # Choices made for another kind of file, or for another sheet, mean nothing for this one.
+        self.shown = hashlib.sha256(repr((self.kind, found.columns)).encode()).hexdigest()[:16]
+        switched = data is not None and data.get("shown") != self.shown
+        self.columns = ColumnsForm(None if switched else data, found, self.kind)
+
+        names = ["split"] * bool(found.splits) + ["count", "seed", "original", "control"]
+        self.reading = Generated(data, model=Reading, names=names, prefix="reading")
+        if found.splits:
+            self.reading.offer("split", {split: split for split in found.splits})
+        if found.needs_corpus:
+            self.reading.fields["corpus"] = forms.ModelChoiceField(
+                Corpus.objects.order_by("-pk"),
+                to_field_name="name",
+                empty_label=None,
+                required=False,
+                help_text="The dialogues that these predictions reply to",
+            )
+            self.reading.order_fields(["corpus"])
+
+        self.study = Generated(
+            data, model=StudyConfig, names=["title"], prefix="study", initial=dict(config)
+        )
+        presets = [(key, preset.label) for key, preset in PRESETS.items()]
+        own = "From your study.toml" if config.criteria else "The columns that hold numbers"
+        unset = [("", own)] if config.criteria or self.kind == "ratings" else []
+        self.study.fields["rubric"] = forms.ChoiceField(
+            choices=unset + presets, required=False, help_text="You can edit it afterwards"
+        )
+        self.design = Generated(
+            data,
+            model=Design,
+            names=["overlap", "common", "quota"],
+            prefix="design",
+            initial=dict(config.design),
+        )
+
+    def corpus(self) -> Corpus | None:
+        if "corpus" not in self.reading.fields:
+            return None
+        chosen = self.reading.cleaned_data.get("corpus") if self.reading.is_bound else None
+        return chosen or Corpus.objects.order_by("pk").last()
+
+    def chosen_reading(self) -> Reading | None:
+        if self.columns.errors:
+            return None
+        if not self.reading.is_bound:
+            return Reading(columns=self.columns.columns())
+        return self.reading.validated(Reading, columns=self.columns.columns())

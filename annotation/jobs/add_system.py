@@ -1,0 +1,20 @@
+from typing import Any
+
+from annotation.actions.contents import add_system
+from annotation.jobs.generate import write_replies
+from annotation.jobs.running import Progress
+from annotation.models import Job, Study
+from annotation.queries.studies import items_of
+from generation.settings import SystemSpec
+
+
+def perform(job: Job, progress: Progress) -> dict[str, Any]:
+    study, name = Study.objects.get(jobs=job), job.arguments["name"]
+    if job.attempt > 1 and study.systems.filter(name=name).exists():
+        return {"system": name}  # The last attempt died after saving.
+    items = items_of(study)
+    spec = SystemSpec.model_validate(job.arguments["spec"])
+    replies, system = write_replies(job, spec, name, items, progress)
+    add_system(study, name, system, replies)
+    progress(len(items), len(items), f"{len(replies):,} replies for {len(items):,} items")
+    return {"system": name}

@@ -1,0 +1,1 @@
+"""What annotators reach. The token in the link is their whole identity."""

@@ -1,0 +1,138 @@
+"""From uploaded files, through a preview, to a new study or to more items for one."""
+
+from itertools import islice
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods
+
+from annotation.actions import contents, studies
+from annotation.actions.scores import request_scores
+from annotation.actions.uploads import Upload, stage, too_large, upload_for
+from annotation.forms.importing import ImportForms
+from annotation.models import Study
+from annotation.queries.access import researcher, study_for
+from corpora.briefing import DEFAULT_CONSENT, Briefing
+from corpora.config import Design, StudyConfig, with_preset
+from corpora.errors import InputError
+from corpora.items import ItemSet
+from corpora.limits import MAX_UPLOAD_BYTES
+from corpora.ratings_file import Ratings
+from corpora.sources import describe, load_items, load_ratings
+from metrics.statistics.wording import counted
+
+_ITEMS_SHOWN = 3
+
+
+@require_http_methods(["GET", "POST"])
+def choose(request: HttpRequest) -> HttpResponse:
+    study, refusal = _target(request), ""
+    if request.method == "POST":
+        try:
+            upload = stage(researcher(request), request.FILES.getlist("files"))
+            with upload.checking():
+                describe(upload.files)
+        except InputError as error:
+            refusal = str(error)
+        else:
+            query = {"study": study.name} if study else None
+            return redirect(reverse("upload", args=[upload.id], query=query))
+    context = {"study": study, "refusal": refusal, "most": MAX_UPLOAD_BYTES, "limit": too_large()}
+    return render(request, "upload.html", context, status=400 if refusal else 200)
+
+
+@require_http_methods(["GET", "POST"])
+def preview(request: HttpRequest, upload_id: str) -> HttpResponse:
+    upload, study = upload_for(researcher(request), upload_id), _target(request)
+    posted = request.POST if request.method == "POST" else None
+    context: dict[str, Any] = {"study": study, "files": [path.name for path in upload.files]}
+    try:
+        with upload.reading():
+            found = describe(upload.files, request.POST.get("reading-split") or None)
+            starting = upload.config() or _starting_config(upload)
+            forms = ImportForms(posted, found, starting)
+            context |= {"found": found, "forms": forms}
+            config = _chosen_config(forms, starting, extending=study is not None)
+            loaded = _load(upload, forms, config, extending=study is not None)
+            context |= _summary(loaded)
+            if loaded and config and "import" in request.POST:
+                study = _import(request, study, loaded, config)
+                upload.discard()
+                return redirect("study", study.name)
+    except InputError as error:
+        context["refusal"] = str(error)
+    return render(request, "import.html", context, status=400 if "import" in request.POST else 200)
+
+
+def _target(request: HttpRequest) -> Study | None:
+    name = request.GET.get("study", "")
+    return study_for(request.user, name) if name else None
+
+
+def _starting_config(upload: Upload) -> StudyConfig:
+    # Annotators see the title, so it is not made from the names of prediction files.
+    title = upload.files[0].name.partition(".")[0] if len(upload.files) == 1 else "Rating replies"
+    return StudyConfig(
+        title=title[:200], design=Design(overlap=3), briefing=Briefing(consent=DEFAULT_CONSENT)
+    )
+
+
+def _chosen_config(
+    forms: ImportForms, config: StudyConfig, *, extending: bool
+) -> StudyConfig | None:
+    if extending or not forms.study.is_bound:
+        return config
+    design, named = forms.design.validated(Design), forms.study.validated(StudyConfig)
+    if design is None or named is None:
+        return None
+    config = config.model_copy(update={"title": named.title or config.title, "design": design})
+    preset = forms.study.cleaned_data["rubric"]
+    return with_preset(config, preset) if preset else config
+
+
+def _load(
+    upload: Upload, forms: ImportForms, config: StudyConfig | None, *, extending: bool
+) -> ItemSet | Ratings | None:
+    if (reading := forms.chosen_reading()) is None:
+        return None
+    if forms.kind == "ratings":
+        if extending:
+            raise InputError("these are ratings, which make a study of their own")
+        return load_ratings(upload.only_file, reading.columns, config.criteria if config else ())
+    corpus = forms.corpus()
+    return load_items(upload.files, reading, corpus.path if corpus else None)
+
+
+def _summary(loaded: ItemSet | Ratings | None) -> dict[str, Any]:
+    if isinstance(loaded, Ratings):
+        names = {"item": loaded.item, "system": loaded.system, "annotator": loaded.annotator or ()}
+        counts = [counted(len(set(found)), noun) for noun, found in names.items() if found]
+        return {"counts": counts, "criteria": list(loaded.values), "unread": loaded.ignored_columns}
+    if loaded is None:
+        return {}
+    return {
+        "counts": [counted(len(loaded.items), "item"), counted(len(loaded.systems), "system")],
+        "samples": list(islice(loaded.items, _ITEMS_SHOWN)),
+        "notes": contents.remarks_on(loaded),
+    }
+
+
+def _import(
+    request: HttpRequest, study: Study | None, loaded: ItemSet | Ratings, config: StudyConfig
+) -> Study:
+    name, owner = studies.free_name(config.title), researcher(request)
+    if isinstance(loaded, Ratings):
+        return studies.import_ratings(name, loaded, config, owner)
+    if study:
+        added = contents.extend(study, loaded)
+        known = len(loaded.items) - added
+        had = f" It had {counted(known, 'other')} already." if known else ""
+        messages.success(request, f"Added {counted(added, 'item')}.{had}")
+        return study
+    study = studies.create_study(name, loaded, config, owner=owner)
+    request_scores(study, study.metrics)
+    messages.success(request, "The study is ready. Make a link, or preview what annotators see.")
+    return study
