@@ -3,7 +3,7 @@
 import re
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import tomli_w
 from pydantic import (
@@ -23,6 +23,8 @@ from corpora.presets import PRESETS, THESIS_RUBRIC
 from corpora.rubric import Criterion
 from corpora.tables import read_text
 
+Protocol = Literal["single_turn", "pairwise_turn", "single_dialogue", "pairwise_dialogue"]
+
 
 class Design(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -36,6 +38,12 @@ class Design(BaseModel):
     )
     lease_minutes: int = Field(
         default=30, ge=1, le=10**6, description="how long an idle page stays reserved"
+    )
+    budget: int | None = Field(
+        default=None, ge=1, le=10**7, description="ratings to spend on finding the best model"
+    )
+    page_size: int | None = Field(
+        default=None, ge=2, le=1000, description="the most systems on a page, under a budget"
     )
 
     @model_validator(mode="after")
@@ -73,6 +81,8 @@ class StudyConfig(BaseModel):
     seed: int = Field(
         default=0, ge=0, lt=2**31, description="of the order on the page and of the control"
     )
+    protocol: Protocol = "single_turn"
+    live: bool = Field(default=False, description="annotators chat with the systems")
     metrics: tuple[str, ...] = ("bleu", "meteor")
     design: Design = Design()
     exclude: Exclusions = Exclusions()

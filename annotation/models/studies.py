@@ -20,6 +20,7 @@ class Study(models.Model):
     title = models.CharField(max_length=200)
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
     protocol = models.CharField(max_length=30, default="single_turn")
+    live = models.BooleanField(default=False)
     rubric = models.JSONField()
     metrics = models.JSONField(default=list)
     exclusions = models.JSONField(default=dict, blank=True)
@@ -44,6 +45,8 @@ class Study(models.Model):
     overlap = models.PositiveIntegerField(default=1)
     quota = models.PositiveIntegerField(null=True, blank=True)
     lease_minutes = models.PositiveIntegerField(default=30)
+    budget = models.PositiveIntegerField(null=True, blank=True)
+    page_size = models.PositiveIntegerField(null=True, blank=True)
 
     item_count = models.PositiveIntegerField(default=0)
     annotators_made = models.PositiveIntegerField(default=0)  # An erased pseudonym is not reused.

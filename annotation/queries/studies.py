@@ -28,6 +28,8 @@ def config_of(study: Study) -> StudyConfig:
         {
             "title": study.title,
             "seed": study.seed,
+            "protocol": study.protocol,
+            "live": study.live,
             "metrics": study.metrics,
             "design": {name: getattr(study, name) for name in Design.model_fields},
             "exclude": study.exclusions,
