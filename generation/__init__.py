@@ -1,1 +1,1 @@
-"""Fine-tunes GPT-2 on dialogue and decodes replies, with softmax or α-entmax."""
+"""Fine-tunes GPT-2 on dialogue, and has it, chat models and endpoints write replies."""

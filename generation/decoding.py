@@ -1,93 +1,88 @@
-"""Writes replies in batches, from the distribution that the model was trained with."""
+"""The decoding loop of every local model. A finished reply leaves the batch at once."""
 
-from collections.abc import Callable, Sequence
-from random import Random
+import logging
+from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
 
+import numpy as np
 import torch
 from torch import Tensor
-from transformers import DynamicCache
 
-from corpora.items import Item
-from generation.entmax import entmax
-from generation.layout import MARKERS, Encoded
-from generation.model import DialogueModel
-from generation.settings import MAX_REPLY_TOKENS, Strategy
+from corpora.errors import InputError
+from generation.hardware import is_out_of_memory, upload
+from generation.settings import Decoding
+from generation.strategies import choose, random_draws
 
+Finished = tuple[int, list[int], bool]  # a prompt's index, its reply, and whether it was cut short
 
-def _greedy(scores: Tensor, alpha: float, draws: Tensor) -> Tensor:
-    # Entmax keeps the order of the scores, so its likeliest word is softmax's too.
-    return scores.argmax(-1)
+logger = logging.getLogger(__name__)
 
 
-def _sampling(scores: Tensor, alpha: float, draws: Tensor) -> Tensor:
-    cumulative = entmax(scores, alpha).double().cumsum(-1)
-    return torch.searchsorted(cumulative, draws[:, None] * cumulative[:, -1:], right=True)[:, 0]
+class Batch(Protocol):
+    """The replies being written. Rows are indices of prompts; scores are [rows, vocabulary]."""
+
+    def room(self, active: np.ndarray) -> int:
+        """How many prompts should start now, beside the rows that are still active."""
+
+    def start(self, rows: np.ndarray) -> Tensor: ...
+
+    def step(self, rows: np.ndarray, words: np.ndarray) -> Tensor: ...
 
 
-# [rows, vocabulary] scores, α, and one uniform draw a row → the next word of each row.
-STRATEGIES: dict[Strategy, Callable[[Tensor, float, Tensor], Tensor]] = {
-    "greedy": _greedy,
-    "sampling": _sampling,
-}
+@dataclass(frozen=True)
+class Rules:
+    decoding: Decoding
+    alpha: float  # that the model was trained with
+    ends: Sequence[int]
+    never_first: Sequence[int]  # so that a reply has at least one word
 
 
-def generate(
-    model: DialogueModel,
-    items: Sequence[Item],
-    strategy: Strategy,
-    *,
-    seed: str = "0",
-    batch_size: int = 32,
-) -> list[str]:
-    """One reply for each item. Its draws depend on `seed` and its id, not on its batch."""
-    prompts = [model.layout.prompt(item) for item in items]
-    by_length = sorted(range(len(items)), key=lambda index: len(prompts[index].words))
-    replies = [""] * len(items)
-    for start in range(0, len(items), batch_size):
-        indices = by_length[start : start + batch_size]
-        rngs = [Random(f"{seed}/{items[index].id}") for index in indices]
-        written = decode(model, [prompts[index] for index in indices], strategy, rngs)
-        for index, words in zip(indices, written, strict=True):
-            replies[index] = model.layout.text(words)
-    return replies
-
-
-@torch.inference_mode()
 def decode(
-    model: DialogueModel, prompts: Sequence[Encoded], strategy: Strategy, rngs: Sequence[Random]
-) -> list[list[int]]:
-    """The words of each reply, without its `<eos>`. A finished row leaves the batch."""
-    layout, device = model.layout, model.device
-    batch = layout.batch(prompts, device, pad_left=True)
-    words, types, positions, real = batch.words, batch.types, batch.positions, batch.real
-    replies: list[list[int]] = [[] for _ in prompts]
-    active = list(range(len(prompts)))
-    cache = DynamicCache()
-    for step in range(MAX_REPLY_TOKENS):
-        output = model.network.transformer(
-            words,
-            cache,  # Its keyword differs between versions of transformers.
-            token_type_ids=types,
-            position_ids=positions,
-            attention_mask=real,
-            use_cache=True,
-        )
-        scores = model.scores(output.last_hidden_state[:, -1])  # [active rows, vocabulary]
-        if step == 0:  # A reply has at least one word.
-            scores[:, layout.tokenizer.convert_tokens_to_ids(list(MARKERS))] = -torch.inf
-        draws = torch.tensor([rngs[r].random() for r in active], dtype=torch.float64, device=device)
-        chosen = STRATEGIES[strategy](scores, model.alpha, draws)
+    new_batch: Callable[[int], Batch],
+    batch_size: int,
+    keys: Sequence[str],
+    order: Sequence[int],
+    rules: Rules,
+) -> Generator[Finished]:
+    """Each prompt's draws come from its key. The batch halves when memory runs out."""
+    waiting = dict.fromkeys(order)
+    while waiting:
+        batch_size = min(batch_size, len(waiting))
+        try:
+            for finished in _decode(new_batch(batch_size), keys, np.array(list(waiting)), rules):
+                del waiting[finished[0]]
+                yield finished
+        except (RuntimeError, MemoryError) as error:
+            if not is_out_of_memory(error):
+                raise
+            if not (batch_size := batch_size // 2):
+                raise InputError("memory ran out on a single reply") from error
+            logger.warning("memory ran out, so batches now hold %s replies", batch_size)
 
-        going = (chosen != layout.eos).nonzero()[:, 0]
-        if len(going) == 0:
-            break
-        if len(going) < len(active):
-            cache.batch_select_indices(going)
-            active = [active[index] for index in going.tolist()]
-        words = chosen[going, None]
-        for row, word in zip(active, words[:, 0].tolist(), strict=True):
-            replies[row].append(word)
-        types = torch.full_like(words, layout.sys)
-        positions = positions[going, -1:] + 1
-        real = torch.nn.functional.pad(real[going], (0, 1), value=True)
-    return replies
+
+@torch.no_grad()  # A graph recorded in inference mode would spoil the generator for training.
+def _decode(
+    batch: Batch, keys: Sequence[str], waiting: np.ndarray, rules: Rules
+) -> Iterator[Finished]:
+    limit = rules.decoding.max_tokens
+    written, draws = np.empty((len(keys), limit), np.int64), np.empty((len(keys), limit))
+    counts, active = np.zeros(len(keys), np.int64), waiting[:0]
+    while len(waiting) or len(active):
+        if len(waiting) and (room := batch.room(active)):
+            rows, waiting = waiting[:room], waiting[room:]
+            scores = batch.start(rows)
+            scores.index_fill_(1, upload(np.array(rules.never_first), scores.device), -torch.inf)
+            draws[rows] = [random_draws(keys[row], limit) for row in rows]
+        else:
+            rows, active = active, active[:0]
+            scores = batch.step(rows, written[rows, counts[rows] - 1])
+        drawn = upload(draws[rows, counts[rows]], scores.device)
+        words = choose(scores, rules.decoding, rules.alpha, drawn).cpu().numpy()
+        written[rows, counts[rows]] = words
+        ended = (words[:, None] == rules.ends).any(1)
+        counts[rows] += ~ended
+        done = ended | (counts[rows] == limit)
+        active = np.concatenate([active, rows[~done]])
+        for row in rows[done].tolist():
+            yield row, written[row, : counts[row]].tolist(), bool(counts[row] == limit)

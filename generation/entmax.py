@@ -11,15 +11,24 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from generation.hardware import has_triton
+
+# Fewer rows, as in a study's few dozen items, are not worth compiling a kernel for.
+_KERNEL_ROWS = 64
 _TOLERANCE = 1e-9
 _MAX_STEPS = 100
 
 
 def entmax(scores: Tensor, alpha: float) -> Tensor:
     """[rows, vocabulary] scores to float32 probabilities. Not differentiable: use the loss."""
-    scores = scores.detach().float()
+    scores = scores.detach()
     if alpha == 1:
-        return scores.softmax(-1)
+        return scores.softmax(-1, dtype=torch.float32)
+    if len(scores) >= _KERNEL_ROWS and has_kernel(scores.device, alpha):
+        from generation import entmax_kernels
+
+        return entmax_kernels.probabilities(scores, alpha)
+    scores = scores.float()
     rows, columns, probabilities = _support(scores, alpha)
     return torch.zeros_like(scores).index_put_((rows, columns), probabilities.float())
 
@@ -28,8 +37,19 @@ def entmax_loss(scores: Tensor, targets: Tensor, alpha: float) -> Tensor:
     """The loss of each row, (p − e)·z + H_α(p), whose gradient in z is p − e."""
     if alpha == 1:
         return torch.nn.functional.cross_entropy(scores.float(), targets, reduction="none")
-    loss: Tensor = _EntmaxLoss.apply(scores.float(), targets, alpha)  # type: ignore[no-untyped-call]
+    loss: Tensor
+    if has_kernel(scores.device, alpha):
+        from generation import entmax_kernels
+
+        loss = entmax_kernels.Loss.apply(scores, targets, alpha)  # type: ignore[no-untyped-call]
+    else:
+        loss = _EntmaxLoss.apply(scores.float(), targets, alpha)  # type: ignore[no-untyped-call]
     return loss
+
+
+def has_kernel(device: torch.device, alpha: float) -> bool:
+    """The kernels work in float32, which cannot take the high powers of an α near 1."""
+    return device.type == "cuda" and alpha >= 1.05 and has_triton()
 
 
 def _support(scores: Tensor, alpha: float) -> tuple[Tensor, Tensor, Tensor]:

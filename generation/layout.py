@@ -5,106 +5,124 @@ token     <bos> <belief> <belief> …      <db> <db> …      <usr> …     <sys
 position  0     1        2 …
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from typing import NamedTuple
 
-import torch
-from torch import Tensor
+import numpy as np
 from transformers import PreTrainedTokenizerBase
 
 from corpora.errors import InputError
 from corpora.grounding import belief_text, database_text
 from corpora.items import Item
 from corpora.text import normalise
-from generation.settings import MAX_REPLY_TOKENS
+from generation.settings import MAX_REPLY_TOKENS, Context
 
 MARKERS = ("<bos>", "<belief>", "<db>", "<usr>", "<sys>", "<eos>", "<pad>")
+
+Segment = tuple[str, str]  # a marker, and the text after it
+
+
+class _Reads(NamedTuple):
+    belief: bool
+    database: bool
+    utterances: int | None
+
+
+_CONTEXTS: dict[Context, _Reads] = {
+    "full": _Reads(True, True, None),
+    "no-belief": _Reads(False, True, None),
+    "no-database": _Reads(True, False, None),
+    "last-utterance": _Reads(False, False, 1),
+    "last-three": _Reads(False, False, 3),
+}
 
 
 @dataclass(frozen=True)
 class Encoded:
-    words: list[int]
-    types: list[int]
-    reply_start: int
+    words: np.ndarray
+    types: np.ndarray
+    targets: np.ndarray  # the word that follows each of the last `len(targets)` words
 
 
-@dataclass(frozen=True)
-class Batch:
-    words: Tensor  # [rows, length], like the rest
-    types: Tensor
-    positions: Tensor
-    real: Tensor  # False on padding
-    reply: Tensor  # True on the reply's words and its <eos>
+def segments(item: Item, context: Context) -> tuple[list[Segment], list[Segment]]:
+    """The states and the history that a model reads."""
+    reads, states = _CONTEXTS[context], [("<bos>", "")]
+    if reads.belief:
+        states.append(("<belief>", belief_text(item.grounding.get("belief", {}))))
+    if reads.database:
+        states.append(("<db>", database_text(item.grounding.get("database", {}))))
+    return states, [
+        ("<usr>" if message.role == "user" else "<sys>", message.delexicalised or message.content)
+        for message in item.context[-(reads.utterances or 0) :]
+    ]
 
 
 class Layout:
-    def __init__(self, tokenizer: PreTrainedTokenizerBase, context_tokens: int) -> None:
-        self.tokenizer = tokenizer
-        self.context_tokens = context_tokens
+    def __init__(
+        self, tokenizer: PreTrainedTokenizerBase, context_tokens: int, context: Context
+    ) -> None:
+        self.tokenizer, self.context_tokens, self.context = tokenizer, context_tokens, context
         vocabulary = tokenizer.get_added_vocab()
-        self.bos, self.belief, self.db, self.usr, self.sys, self.eos, self.pad = (
-            vocabulary[marker] for marker in MARKERS
-        )
-        # Each turn of a dialogue repeats the whole history before it.
-        self._tokens = lru_cache(maxsize=4096)(self._tokenise)
+        self.markers = {marker: vocabulary[marker] for marker in MARKERS}
+        self.sys, self.eos = self.markers["<sys>"], self.markers["<eos>"]
 
-    def prompt(self, item: Item) -> Encoded:
-        """Everything up to the `<sys>` that opens the reply."""
-        states = [
-            [self.bos],
-            [self.belief, *self._tokens(belief_text(item.grounding.get("belief", {})))],
-            [self.db, *self._tokens(database_text(item.grounding.get("database", {})))],
-        ]
-        room = self.context_tokens - sum(map(len, states)) - 1
-        if room < 2:
-            raise InputError(
-                f"the states of item {item.id} alone fill the model's {self.context_tokens} "
-                "context tokens; train with a larger --context-tokens"
-            )
-        history: list[list[int]] = []
-        for message in reversed(item.context):
-            marker = self.usr if message.role == "user" else self.sys
-            tokens = self._tokens(message.delexicalised or message.content)
-            if len(tokens) >= room:
-                if not history:  # The last turn is too long by itself: keep its end.
-                    history.append([marker, *tokens[1 - room :]])
-                break
-            history.insert(0, [marker, *tokens])
-            room -= len(tokens) + 1
-        segments = [*states, *history, [self.sys]]
-        words = [word for segment in segments for word in segment]
-        return Encoded(words, [segment[0] for segment in segments for _ in segment], len(words))
+    def prompts(self, items: Sequence[Item]) -> list[Encoded]:
+        """Everything up to the `<sys>` that opens each reply. The one target is a stand-in."""
+        return self._encode(items, [""] * len(items))
 
-    def example(self, item: Item) -> Encoded:
-        """The prompt followed by the item's reference, to train on."""
-        prompt = self.prompt(item)
-        reply = [*self._tokens(item.references[0]), self.eos][:MAX_REPLY_TOKENS]
-        types = [self.eos if word == self.eos else self.sys for word in reply]
-        return Encoded(prompt.words + reply, prompt.types + types, prompt.reply_start)
+    def examples(self, items: Sequence[Item]) -> list[Encoded]:
+        """The prompts, with each item's reference and `<eos>` as targets."""
+        return self._encode(items, [item.references[0] for item in items])
 
     def text(self, words: Sequence[int]) -> str:
         return normalise(str(self.tokenizer.decode(list(words), skip_special_tokens=True)))
 
-    def batch(self, rows: Sequence[Encoded], device: torch.device, *, pad_left: bool) -> Batch:
-        length = max(len(row.words) for row in rows)
-
-        def padded(values: list[int], filler: int) -> list[int]:
-            padding = [filler] * (length - len(values))
-            return padding + values if pad_left else values + padding
-
-        words = torch.tensor([padded(row.words, self.pad) for row in rows], device=device)
-        types = torch.tensor([padded(row.types, self.pad) for row in rows], device=device)
-        starts = torch.tensor([row.reply_start for row in rows], device=device)
-        real = words != self.pad
-        positions = (real.cumsum(-1) - 1).clamp(min=0)
-        return Batch(words, types, positions, real, real & (positions >= starts[:, None]))
-
-    def _tokenise(self, text: str) -> list[int]:
-        if not (text := normalise(text)):
-            return []
-        # A user who types "<eos>" has typed five characters, not a marker.
-        tokens: list[int] = self.tokenizer.encode(
-            " " + text, add_special_tokens=False, split_special_tokens=True, verbose=False
+    def _encode(self, items: Sequence[Item], replies: Sequence[str]) -> list[Encoded]:
+        parts = [segments(item, self.context) for item in items]
+        # Each turn of a dialogue repeats the whole history before it.
+        known = self._tokenise(
+            {segment for states, history in parts for segment in states + history}
+            | {("<sys>", reply) for reply in replies}
         )
-        return tokens
+        encoded = []
+        for item, (states, history), text in zip(items, parts, replies, strict=True):
+            pieces = [known[segment] for segment in states]
+            room = self.context_tokens - sum(map(len, pieces)) - 1
+            if room < 2:
+                raise InputError(
+                    f"the states of item {item.id} alone fill the model's {self.context_tokens} "
+                    "context tokens; train with a larger --context-tokens"
+                )
+            reply = known["<sys>", text]
+            pieces += [*_newest([known[s] for s in history], room), reply[:MAX_REPLY_TOKENS]]
+            types = np.array([piece[0] for piece in pieces]).repeat([len(p) for p in pieces])
+            targets = np.append(reply[1:], self.eos)[:MAX_REPLY_TOKENS]
+            encoded.append(Encoded(np.concatenate(pieces), types, targets))
+        return encoded
+
+    def _tokenise(self, wanted: Iterable[Segment]) -> dict[Segment, np.ndarray]:
+        if not (found := list(wanted)):
+            return {}
+        texts = [f" {normalise(text)}".rstrip() for _, text in found]
+        # A user who types "<eos>" has typed five characters, not a marker.
+        tokens = self.tokenizer(
+            texts,
+            add_special_tokens=False,
+            split_special_tokens=True,
+            return_attention_mask=False,
+            verbose=False,
+        )["input_ids"]
+        return {
+            segment: np.array([self.markers[segment[0]], *words], np.int32)
+            for segment, words in zip(found, tokens, strict=True)
+        }
+
+
+def _newest(history: list[np.ndarray], room: int) -> list[np.ndarray]:
+    if history and len(last := history[-1]) > room:  # Too long by itself: keep its end.
+        return [np.concatenate([last[:1], last[1 - room :]])]
+    start = len(history)
+    while start and (room := room - len(history[start - 1])) >= 0:
+        start -= 1
+    return history[start:]

@@ -1,18 +1,31 @@
 """A GPT-2 with the dialogue markers in its vocabulary."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
-from torch import Tensor
-from transformers import AddedToken, AutoConfig, AutoTokenizer, GPT2LMHeadModel
+import transformers
+from transformers import (
+    AddedToken,
+    AutoConfig,
+    AutoTokenizer,
+    GPT2Config,
+    GPT2LMHeadModel,
+    GPT2Tokenizer,
+)
 
 from corpora.errors import InputError
-from generation.layout import MARKERS, Layout
+from corpora.items import Item
+from corpora.text import PLACEHOLDER, normalise
+from generation.layout import MARKERS, Layout, segments
 from generation.record import TrainingRecord, read_record
-from generation.settings import MAX_REPLY_TOKENS, TrainingSettings
+from generation.settings import MAX_REPLY_TOKENS, SMALL, TrainingSettings
 from metrics.pretrained import load_pretrained, pick_device
+
+_SMALL_SIZES: dict[str, Any] = {"n_layer": 4, "n_embd": 256, "n_head": 4}
+_SMALL_VOCABULARY = 3000
 
 
 @dataclass(frozen=True)
@@ -25,35 +38,23 @@ class DialogueModel:
     def device(self) -> torch.device:
         return self.network.device
 
-    def scores(self, hidden: Tensor) -> Tensor:
-        """[rows, width] to [rows, vocabulary].
-
-        Always float32: GPT-2's scores lie near −100, where bfloat16 moves in steps of a half.
-        """
-        with torch.autocast(self.device.type, enabled=False):
-            scores: Tensor = self.network.lm_head(hidden.float())
-        return scores
+    @property
+    def longest(self) -> int:
+        """The most tokens in a training example."""
+        return self.layout.context_tokens + MAX_REPLY_TOKENS
 
     def save(self, folder: Path, record: TrainingRecord) -> None:
+        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         self.network.save_pretrained(folder)
         self.layout.tokenizer.save_pretrained(folder)
         record.save(folder)
 
 
-def start_model(settings: TrainingSettings, placeholders: Iterable[str]) -> DialogueModel:
-    """Load the base checkpoint, and give each marker and placeholder a token of its own."""
-    config = load_pretrained(AutoConfig, settings.base)
-    if config.model_type != "gpt2":
-        raise InputError(f"{settings.base} is a {config.model_type} model, not a GPT-2")
-    if settings.context_tokens + MAX_REPLY_TOKENS > config.n_positions:
-        most = config.n_positions - MAX_REPLY_TOKENS
-        raise InputError(f"{settings.base} has room for at most {most} context tokens")
-    config.attn_pdrop = config.embd_pdrop = config.resid_pdrop = settings.dropout
-    if config.activation_function == "gelu_new":
-        config.activation_function = "gelu_pytorch_tanh"  # The same function, in one kernel.
-    tokenizer = load_pretrained(AutoTokenizer, settings.base)
-    network = load_pretrained(GPT2LMHeadModel, settings.base, config=config)
-
+def start_model(settings: TrainingSettings, items: Sequence[Item]) -> DialogueModel:
+    """The base model, with a token for each marker and for each placeholder in the references."""
+    device = pick_device(settings.device)
+    network, tokenizer = _small(settings, items) if settings.base == SMALL else _base(settings)
+    placeholders = {found for item in items for found in PLACEHOLDER.findall(item.references[0])}
     spaced = [" " + placeholder for placeholder in sorted(placeholders)]
     known = tokenizer.get_added_vocab()
     pieces = {
@@ -69,15 +70,47 @@ def start_model(settings: TrainingSettings, placeholders: Iterable[str]) -> Dial
         # A new token starts from the words in its name, so a short training run can learn it.
         for token, ids in pieces.items():
             embeddings[tokenizer.convert_tokens_to_ids(token)] = embeddings[ids].mean(0)
-    layout = Layout(tokenizer, settings.context_tokens)
     for target in (network.config, network.generation_config):
-        target.bos_token_id, target.eos_token_id = layout.bos, layout.eos
-        target.pad_token_id = layout.pad
-    return DialogueModel(network.to(pick_device(settings.device)), layout, settings.loss_alpha)
+        target.bos_token_id, target.eos_token_id = tokenizer.bos_token_id, tokenizer.eos_token_id
+        target.pad_token_id = tokenizer.pad_token_id
+    return _assemble(network.to(device), tokenizer, settings)
 
 
 def load_model(folder: Path, device: str = "auto") -> DialogueModel:
     settings = read_record(folder).settings
-    network = load_pretrained(GPT2LMHeadModel, str(folder)).to(pick_device(device)).eval()
-    layout = Layout(load_pretrained(AutoTokenizer, str(folder)), settings.context_tokens)
-    return DialogueModel(network, layout, settings.loss_alpha)
+    network = load_pretrained(GPT2LMHeadModel, str(folder)).to(pick_device(device))
+    return _assemble(network, load_pretrained(AutoTokenizer, str(folder)), settings)
+
+
+def _assemble(network: Any, tokenizer: Any, settings: TrainingSettings) -> DialogueModel:
+    layout = Layout(tokenizer, settings.context_tokens, settings.context)
+    return DialogueModel(network.eval(), layout, settings.loss_alpha)
+
+
+def _base(settings: TrainingSettings) -> tuple[Any, Any]:
+    config = load_pretrained(AutoConfig, settings.base)
+    if config.model_type != "gpt2":
+        raise InputError(f"{settings.base} is a {config.model_type} model, not a GPT-2")
+    usual = config.activation_function in ("gelu_new", "gelu_pytorch_tanh", "gelu_fast")
+    if not (usual and config.scale_attn_weights) or config.scale_attn_by_inverse_layer_idx:
+        raise InputError(f"{settings.base} changes GPT-2's activation or its scaling of attention")
+    network = load_pretrained(GPT2LMHeadModel, settings.base, config=_fitted(config, settings))
+    return network, load_pretrained(AutoTokenizer, settings.base)
+
+
+def _small(settings: TrainingSettings, items: Sequence[Item]) -> tuple[Any, Any]:
+    """Needs no download. Every context gets the same vocabulary, so perplexities compare."""
+    texts = {text for item in items for part in segments(item, "full") for _, text in part}
+    texts |= {item.references[0] for item in items}
+    words = [PLACEHOLDER.sub("", f" {normalise(text)}") for text in sorted(texts)]
+    blank: Any = GPT2Tokenizer()
+    tokenizer = blank.train_new_from_iterator(words, _SMALL_VOCABULARY, show_progress=False)
+    config = GPT2Config(vocab_size=len(tokenizer), bos_token_id=0, eos_token_id=0, **_SMALL_SIZES)
+    return GPT2LMHeadModel(_fitted(config, settings)), tokenizer
+
+
+def _fitted(config: Any, settings: TrainingSettings) -> Any:
+    if settings.context_tokens > (most := config.n_positions - MAX_REPLY_TOKENS):
+        raise InputError(f"{settings.base} has room for at most {most} context tokens")
+    config.attn_pdrop = config.embd_pdrop = config.resid_pdrop = settings.dropout
+    return config

@@ -12,16 +12,32 @@ from generation.settings import TrainingSettings
 RECORD_FILE = "rejoinder.json"
 
 
+class Curve(BaseModel):
+    """(step, mean loss of a reply token). A training point covers the steps since the last."""
+
+    training: list[tuple[int, float]] = []
+    validation: list[tuple[int, float]] = []
+
+    @property
+    def best(self) -> tuple[int, float] | None:
+        return min(self.validation, key=lambda point: point[1], default=None)
+
+
 class TrainingRecord(BaseModel):
     settings: TrainingSettings
     data: dict[str, Any]
     turns: int
     validation_turns: int
-    training_loss: list[float]  # mean for a reply token, in each epoch
-    validation_loss: list[float]
+    steps: int
+    saved_step: int  # whose weights the checkpoint holds
+    validation_loss: float | None
+    stopped_early: bool
+    last_batch_size: int
     seconds: float
+    hardware: str
     precision: str
     versions: dict[str, str]
+    curve: Curve
 
     def save(self, folder: Path) -> None:
         (folder / RECORD_FILE).write_text(self.model_dump_json(indent=2), encoding="utf-8")

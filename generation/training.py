@@ -1,119 +1,174 @@
-"""Fine-tunes a GPT-2 to write each item's reference."""
+"""Fine-tunes a GPT-2 to write each item's reference.
 
+A step's turns, dropout and learning rate follow from the seed and the step's number, so a run that
+is resumed goes on as if it had never stopped.
+"""
+
+import hashlib
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from importlib.metadata import version
+from itertools import islice
 from pathlib import Path
-from random import Random
-from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
-from transformers import get_linear_schedule_with_warmup
 
 from corpora.errors import InputError
-from corpora.items import Item
-from corpora.text import PLACEHOLDER
-from generation.entmax import entmax_loss
+from generation.data import TrainingData
+from generation.gradients import Gradients
+from generation.hardware import device_name, keeping_freed_memory, number_type, type_name
 from generation.layout import Encoded
 from generation.model import DialogueModel, start_model
-from generation.record import TrainingRecord
+from generation.record import Curve, TrainingRecord
+from generation.resuming import Position, RunState
 from generation.settings import TrainingSettings
 
 _WARM_UP_SHARE = 0.05
-_BATCHES_SORTED_TOGETHER = 50
+_CURVE_POINTS = 400
+
+
+class Learner:
+    """Takes optimiser steps: AdamW, with the gradient's norm clipped at 1."""
+
+    def __init__(self, model: DialogueModel, settings: TrainingSettings) -> None:
+        self.dtype = number_type(settings.precision, model.device, training=True)
+        self.gradients = Gradients(model, self.dtype, settings.dropout, settings.batch_size)
+        self.optimiser = torch.optim.AdamW(self.gradients.parameters, fused=True)
+
+    def step(self, rows: Sequence[Encoded], rate: float) -> Tensor:
+        loss = self.gradients.compute(rows)
+        torch.nn.utils.clip_grad_norm_(self.gradients.parameters, 1.0, foreach=True)
+        self.optimiser.param_groups[0]["lr"] = rate
+        self.optimiser.step()
+        return loss
 
 
 def train(
-    items: Sequence[Item],
-    validation: Sequence[Item],
+    data: TrainingData,
     settings: TrainingSettings,
     folder: Path,
     *,
-    data: dict[str, Any] | None = None,
+    state_file: Path | None = None,
     progress: Callable[[int, int, str], None] = lambda done, total, note: None,
+    watch: Callable[[Curve], None] = lambda curve: None,
 ) -> TrainingRecord:
-    """Train, and save a checkpoint in `folder`. `data` describes the items, for the record."""
+    """Save the checkpoint with the lowest validation loss in `folder`.
+
+    The run keeps its state in `state_file`, and carries on from there if it finds its own.
+    """
     started = time.monotonic()
     torch.manual_seed(settings.seed)
-    rng = Random(settings.seed)
-    model = start_model(settings, {p for i in items for p in PLACEHOLDER.findall(i.references[0])})
-    examples = [model.layout.example(item) for item in items]
-    held_out = [model.layout.example(item) for item in validation]
-    epochs = [_batches(examples, settings.batch_size, rng) for _ in range(settings.most_epochs)]
-    steps = sum(map(len, epochs))
-    parameters = list(model.network.parameters())
-    optimiser = torch.optim.AdamW(parameters, lr=settings.peak_rate, fused=True)
-    schedule = get_linear_schedule_with_warmup(optimiser, int(_WARM_UP_SHARE * steps), steps)  # type: ignore[no-untyped-call]
+    model = start_model(settings, [*data.items, *data.transcripts])
+    examples, extra, held_out = (
+        model.layout.examples(items) for items in (data.items, data.transcripts, data.validation)
+    )
+    early = [examples + extra] * (data.transcript_epochs if extra else 0)
+    epochs, size = early + [examples] * settings.most_epochs, _step_size(settings)
+    ends = np.cumsum([-(-len(rows) // size) for rows in epochs]).tolist()
+    learner = Learner(model, settings)
+    fresh = Position(fingerprint=_fingerprint(settings, epochs), batch_size=settings.batch_size)
+    state = RunState(state_file, fresh, learner.optimiser)
+    position, curve = state.position, state.position.curve
+    learner.gradients.batch_size, started = position.batch_size, started - position.seconds
 
-    training_loss, validation_loss, step = [], [], 0
-    for epoch, batches in enumerate(epochs, 1):
-        model.network.train()
-        total, tokens = 0.0, 0
-        for rows in batches:
-            losses = reply_losses(model, rows)
-            total, tokens, step = total + losses.sum().item(), tokens + len(losses), step + 1
-            if not math.isfinite(total):
-                raise InputError(f"the loss diverged at step {step}; lower --learning-rate")
-            losses.mean().backward()  # type: ignore[no-untyped-call]
-            torch.nn.utils.clip_grad_norm_(parameters, 1.0)
-            optimiser.step()
-            schedule.step()
-            optimiser.zero_grad()
-            progress(step, steps, f"epoch {epoch}, loss {total / tokens:.3f}")
-        training_loss.append(total / tokens)
-        if held_out:
-            validation_loss.append(_mean_loss(model, _batches(held_out, settings.batch_size, rng)))
+    losses: list[Tensor] = []
+    note, stopped_early = "", False
+    with keeping_freed_memory():
+        for epoch, rows in islice(_steps(epochs, size, settings.seed), position.step, None):
+            position.step = step = position.step + 1
+            _seed(model.device, settings.seed, step)
+            losses.append(learner.step(rows, settings.peak_rate * _rate(step, ends[-1])))
+            ended = step == ends[epoch]
+            # Reading a loss waits for the GPU, so not at every step.
+            if ended or len(losses) >= min(max(ends[-1] // _CURVE_POINTS, 1), 200):
+                curve.training.append((step, _finite(torch.stack(losses).mean().item(), step)))
+                losses, note = [], f"epoch {epoch + 1}, loss {curve.training[-1][1]:.3f}"
+                if ended and held_out:
+                    loss = _finite(learner.gradients.mean_loss(held_out), step)
+                    curve.validation.append((step, loss))
+                    if (best := curve.best) and best[0] == step:
+                        state.keep_best()
+                    elif best and step < ends[-1]:
+                        waited = epoch - max(ends.index(best[0]), len(early) - 1)
+                        stopped_early = waited >= settings.patience
+                watch(curve)
+                if stopped_early:
+                    break
+                position.batch_size = learner.gradients.batch_size
+                position.seconds = time.monotonic() - started
+                state.save_if_due()
+            progress(step, ends[-1], note)
 
+    if curve.best:
+        state.restore(state.best)
+    saved_step, validation_loss = curve.best or (position.step, None)
     record = TrainingRecord(
         settings=settings.filled(),
-        data=data or {},
+        data=data.description,
         turns=len(examples),
         validation_turns=len(held_out),
-        training_loss=training_loss,
+        steps=position.step,
+        saved_step=saved_step,
         validation_loss=validation_loss,
+        stopped_early=stopped_early,
+        last_batch_size=learner.gradients.batch_size,
         seconds=round(time.monotonic() - started, 1),
-        precision="bfloat16" if _has_fast_bfloat16(model.device) else "float32",
+        hardware=device_name(model.device),
+        precision=type_name(learner.dtype),
         versions={package: version(package) for package in ("torch", "transformers")},
+        curve=curve,
     )
     model.save(folder, record)
     return record
 
 
-def reply_losses(model: DialogueModel, rows: Sequence[Encoded]) -> Tensor:
-    """The loss of each reply token. The output layer never sees the other nine tenths."""
-    # Causal attention cannot look right, so padding there needs no mask.
-    batch = model.layout.batch(rows, model.device, pad_left=False)
-    with torch.autocast(model.device.type, torch.bfloat16, _has_fast_bfloat16(model.device)):
-        hidden = model.network.transformer(
-            input_ids=batch.words, token_type_ids=batch.types, use_cache=False
-        ).last_hidden_state
-    wanted = batch.reply[:, 1:]
-    scores = model.scores(hidden[:, :-1][wanted])
-    return entmax_loss(scores, batch.words[:, 1:][wanted], model.alpha)
+def deal(rows: Sequence[Encoded], size: int, rng: np.random.Generator) -> list[list[Encoded]]:
+    """Random steps of nearly equal work: each gets one turn from every band of lengths."""
+    count = -(-len(rows) // size)
+    order = np.lexsort((rng.random(len(rows)), np.array([-len(row.words) for row in rows])))
+    steps: list[list[Encoded]] = [[] for _ in range(count)]
+    for start in range(0, len(rows), count):
+        for step, index in zip(rng.permutation(count), order[start : start + count], strict=False):
+            steps[step].append(rows[index])
+    return steps
 
 
-@torch.no_grad()
-def _mean_loss(model: DialogueModel, batches: list[list[Encoded]]) -> float:
-    model.network.train(False)
-    return torch.cat([reply_losses(model, rows) for rows in batches]).mean().item()
+def _steps(
+    epochs: list[list[Encoded]], size: int, seed: int
+) -> Iterator[tuple[int, list[Encoded]]]:
+    for epoch, rows in enumerate(epochs):
+        yield from (
+            (epoch, step) for step in deal(rows, size, np.random.default_rng([seed, epoch]))
+        )
 
 
-def _batches(examples: Sequence[Encoded], size: int, rng: Random) -> list[list[Encoded]]:
-    """Shuffled batches of similar length, so that little of the work is padding."""
-    shuffled = rng.sample(examples, len(examples))
-    window = size * _BATCHES_SORTED_TOGETHER
-    batches = []
-    for start in range(0, len(shuffled), window):
-        ordered = sorted(shuffled[start : start + window], key=lambda row: len(row.words))
-        batches += [ordered[i : i + size] for i in range(0, len(ordered), size)]
-    rng.shuffle(batches)
-    return batches
+def _step_size(settings: TrainingSettings) -> int:
+    return settings.batch_size * settings.accumulation
 
 
-def _has_fast_bfloat16(device: torch.device) -> bool:
-    # Emulated bfloat16 is slower than float32.
-    if device.type == "cuda":
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return torch.cpu._is_avx512_bf16_supported()
+def _seed(device: torch.device, seed: int, step: int) -> None:
+    cuda = device.type == "cuda"
+    generator = torch.cuda.default_generators[device.index] if cuda else torch.default_generator
+    generator.manual_seed(int(np.random.SeedSequence([seed, step]).generate_state(1)[0]))
+
+
+def _rate(step: int, steps: int) -> float:
+    """The share of the peak: a linear rise, then a linear fall."""
+    rising = max(1, int(_WARM_UP_SHARE * steps))
+    return min(step / rising, (steps + 1 - step) / (steps + 1 - rising))
+
+
+def _finite(loss: float, step: int) -> float:
+    if not math.isfinite(loss):
+        raise InputError(f"the loss diverged by step {step}; lower the learning rate")
+    return loss
+
+
+def _fingerprint(settings: TrainingSettings, epochs: list[list[Encoded]]) -> str:
+    digest = hashlib.sha256(f"{settings.model_dump_json()}{len(epochs)}".encode())
+    for row in epochs[0]:
+        digest.update(row.words.tobytes())
+    return digest.hexdigest()

@@ -9,7 +9,7 @@ import random
 import re
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
@@ -90,7 +90,7 @@ class Failure:
 
 def chat(
     endpoint: Endpoint, requests: Sequence[Mapping[str, Any]]
-) -> Iterator[tuple[int, Answer | Failure]]:
+) -> Generator[tuple[int, Answer | Failure]]:
     """Post each body to `chat/completions`, and yield its number and result as they come.
 
     Requests that have not started are dropped when the iterator is closed.

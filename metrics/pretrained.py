@@ -19,7 +19,7 @@ def load_pretrained(loader: Any, name: str, **options: Any) -> Any:
     transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     if loader not in (transformers.AutoTokenizer, transformers.AutoConfig):
-        options |= {"use_safetensors": True, "dtype": torch.float32}
+        options = {"dtype": torch.float32} | options | {"use_safetensors": True}
     try:
         return loader.from_pretrained(name, trust_remote_code=False, **options)
     except (OSError, ValueError) as error:

@@ -24,7 +24,8 @@ Human evaluation of dialogue systems.
   token      print a token for the REST API
   score      compute automatic metrics for a file of replies
   train      fine-tune a GPT-2 on MultiWOZ
-  generate   write an items file of trained models' replies
+  generate   write an items file of models' replies
+  tables     train, decode and score the thesis's Tables 1 and 2
 
 `rejoinder COMMAND --help` explains each one."""
 

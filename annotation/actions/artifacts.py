@@ -1,9 +1,13 @@
 """Registers corpora and checkpoints. Only the command line may pass a path on the server."""
 
 import hashlib
+import json
 import shutil
+import time
 import uuid
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 
@@ -11,7 +15,10 @@ from annotation.models import Checkpoint, Corpus
 from corpora.errors import InputError
 from corpora.items_file import read_items, write_items
 from corpora.multiwoz.reader import MultiWOZ
+from corpora.multiwoz.transcripts import Transcript, read_transcripts
 from generation.record import read_record
+
+_WEEK = 7 * 24 * 3600
 
 
 def new_location(kind: str, suffix: str = "") -> tuple[str, Path]:
@@ -43,6 +50,30 @@ def register_items(path: Path) -> str:
     location, copy = new_location("items", ".jsonl")
     write_items(item_set, copy)
     return location
+
+
+def register_transcripts(path: Path) -> str:
+    """Stores them under their hash, which it returns."""
+    data = "\n\n".join(map("\n".join, read_transcripts(path))).encode()
+    digest, draft = hashlib.sha256(data).hexdigest(), new_location("transcripts")[1]
+    draft.write_bytes(data)
+    draft.replace(draft.with_name(f"{digest}.txt"))
+    return digest
+
+
+def stored_transcripts(digest: str) -> list[Transcript]:
+    return read_transcripts(Path(settings.ARTIFACTS, "transcripts", f"{digest}.txt"))
+
+
+def run_state_file(name: str, recipe: dict[str, Any]) -> Path:
+    """Where an unfinished training run is kept. Those that nobody resumed in a week are deleted."""
+    folder = new_location("unfinished")[1].parent
+    key = hashlib.sha256(json.dumps([name, recipe], sort_keys=True).encode()).hexdigest()
+    for path in folder.iterdir():
+        with suppress(FileNotFoundError):
+            if path.name != f"{key}.safetensors" and time.time() - path.stat().st_mtime > _WEEK:
+                path.unlink()
+    return folder / f"{key}.safetensors"
 
 
 def register_checkpoint(name_or_path: str) -> Checkpoint:

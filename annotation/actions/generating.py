@@ -4,31 +4,76 @@ from pathlib import Path
 from typing import Any
 
 from annotation.actions.artifacts import check_checkpoint_name
-from annotation.actions.jobs import add_job
+from annotation.actions.jobs import add_job, cancel
 from annotation.models import Checkpoint, Corpus, Job
 from corpora.errors import InputError
 from corpora.multiwoz.files import CorpusFiles
+from generation.record import Curve
 from generation.settings import HUB_NAME, SystemSpec, TrainingSettings
+from generation.tables import MODELS, model_settings
 from metrics.endpoint import find_endpoint
+
+CURVE = "curve"  # the key of a running job's chunk
 
 
 def request_training(name: str, corpus: Corpus, split: str, settings: TrainingSettings) -> Job:
     """For the web, which may not name a folder on the server."""
     if not HUB_NAME.fullmatch(settings.base):
         raise InputError("the base should be a hub name, such as distilgpt2")
-    arguments = training_arguments(name, corpus, split, settings)
+    check_checkpoint_name(name)
+    check_not_in_training(name)
+    _check_split(corpus, split)
+    arguments = {"name": name, "corpus": corpus.pk, "split": split}
+    arguments["settings"] = settings.model_dump()
     return add_job("train", f"Train {name}", Job.Queue.GPU, arguments)
 
 
-def training_arguments(
-    name: str, corpus: Corpus, split: str, settings: TrainingSettings
-) -> dict[str, Any]:
-    check_checkpoint_name(name)
+def check_not_in_training(name: str) -> None:
     if Job.objects.filter(kind="train", finished_at=None, arguments__name=name).exists():
         raise InputError(f"a checkpoint named {name} is being trained; choose another name")
-    if split not in (splits := CorpusFiles(corpus.path).splits):
-        raise InputError(f"{corpus.name} has no {split} split, only {', '.join(splits)}")
-    return {"name": name, "corpus": corpus.pk, "split": split, "settings": settings.model_dump()}
+
+
+def take_over(kind: str, arguments: dict[str, Any]) -> None:
+    """A command given again replaces its earlier job, whose process may have been killed."""
+    for job in Job.objects.filter(kind=kind, finished_at=None):
+        if job.arguments == arguments:
+            cancel(job)
+
+
+def check_grid(arguments: dict[str, Any]) -> None:
+    """Refuse now what would otherwise stop the grid after hours of training."""
+    shared = TrainingSettings(**arguments["settings"])
+    if arguments["split"] == "test":
+        raise InputError("the tables are scored on the test split, so train on another")
+    if not shared.hold_out:
+        raise InputError("ε is fitted on the dialogues held out, so hold out at least one")
+    _check_split(Corpus.objects.get(pk=arguments["corpus"]), "test")
+    for model in MODELS:
+        name = f"{arguments['name']}-{model}"
+        if not trained_already(name, recipe_of(arguments, model_settings(model, shared))):
+            check_not_in_training(name)
+
+
+def recipe_of(arguments: dict[str, Any], settings: TrainingSettings) -> dict[str, Any]:
+    """What decides a training run's result, as a checkpoint's record has it."""
+    corpus = Corpus.objects.get(pk=arguments["corpus"])
+    data = {"corpus": corpus.name, "sha256": corpus.digest, "split": arguments["split"]}
+    if "transcripts" in arguments:
+        data["transcripts"] = arguments["transcripts"]
+    return {"settings": settings.filled().model_dump(), "data": data}
+
+
+def trained_already(name: str, recipe: dict[str, Any]) -> Checkpoint | None:
+    """The checkpoint of this name and recipe. Refuses a name that another recipe has taken."""
+    checkpoint = Checkpoint.objects.filter(name=name).first()
+    if checkpoint and recipe.items() <= checkpoint.record.items():
+        return checkpoint
+    check_checkpoint_name(name)
+    return None
+
+
+def save_curve(job: Job, curve: Curve) -> None:
+    job.chunks.update_or_create(key=CURVE, defaults={"data": curve.model_dump()})
 
 
 def check_system(spec: SystemSpec) -> Job.Queue:
@@ -43,3 +88,8 @@ def check_system(spec: SystemSpec) -> Job.Queue:
 def system_name(spec: SystemSpec) -> str:
     """A default name, such as `softmax-greedy`."""
     return f"{spec.checkpoint or Path(spec.model).name}-{spec.strategy}"
+
+
+def _check_split(corpus: Corpus, split: str) -> None:
+    if split not in (splits := CorpusFiles(corpus.path).splits):
+        raise InputError(f"{corpus.name} has no {split} split, only {', '.join(splits)}")

@@ -1,6 +1,10 @@
-"""Writes an items file in which each checkpoint and strategy is a system."""
+"""Writes systems' replies, and an items file of them."""
 
+import hashlib
+import time
+import uuid
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -9,6 +13,7 @@ from typing import Any
 from django.conf import settings
 
 from annotation.actions.artifacts import new_location
+from annotation.actions.generating import check_system
 from annotation.actions.jobs import save_chunk
 from annotation.jobs.running import Progress
 from annotation.models import Checkpoint, Corpus, Job
@@ -17,55 +22,145 @@ from corpora.items import Item, ItemSet, System
 from corpora.items_file import read_items, write_items
 from corpora.multiwoz.reader import MultiWOZ
 from corpora.sampling import sample_items, with_control, with_original
-from generation.settings import SystemSpec
+from corpora.text import normalise
+from generation.endpoint_writer import EndpointWriter
+from generation.replies import Writer, Written
+from generation.settings import CommandSystemSpec, Decoding, Hardware, SystemSpec
+from metrics.endpoint import find_endpoint
 from metrics.extras import require_models
 
-_ITEMS_A_CHUNK = 256
+_SAVE_SECONDS = 1
 
 
 def perform(job: Job, progress: Progress) -> dict[str, Any]:
     progress(0, 0, "reading the items")
-    arguments, seed = job.arguments, job.arguments["seed"]
-    chosen = _items(arguments)
+    chosen, hardware = _items(job.arguments), Hardware(**job.arguments["hardware"])
     items, systems = chosen.items, dict(chosen.systems)
-    for checkpoint in (Checkpoint.objects.get(pk=pk) for pk in arguments["checkpoints"]):
-        for strategy in arguments["strategies"]:
-            name = f"{checkpoint.name}-{strategy}"
-            if name in systems:
-                raise InputError(f"the items already have replies from a system named {name}")
-            spec = SystemSpec(checkpoint=checkpoint.name, strategy=strategy, seed=seed)
-            replies, systems[name] = write_replies(job, spec, name, items, progress)
-            items = [replace(i, replies=i.replies | {name: replies[i.id]}) for i in items]
+    names = [*systems, *(name for name, _ in job.arguments["systems"])]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"the items would have two systems named {repeated[0]}")
+    corpus = Corpus.objects.filter(pk=job.arguments.get("corpus")).first()
+    notes = []
+    for name, given in job.arguments["systems"]:
+        spec = CommandSystemSpec(**given)
+        replies, system = write_replies(job, spec, name, items, progress, hardware, corpus)
+        items = [
+            replace(item, replies=item.replies | {name: replies[item.id]})
+            if item.id in replies
+            else item
+            for item in items
+        ]
+        systems[name] = system
+        notes += shortfalls(name, system)
     location, path = new_location("items", ".jsonl")
     write_items(ItemSet(items, systems), path)
     progress(len(items), len(items), f"{len(items):,} items")
-    return {"items": location}
+    return {"items": location, "notes": notes}
 
 
 def write_replies(
-    job: Job, spec: SystemSpec, name: str, items: Sequence[Item], progress: Progress
+    job: Job,
+    spec: SystemSpec,
+    name: str,
+    items: Sequence[Item],
+    progress: Progress,
+    hardware: Hardware | None = None,
+    corpus: Corpus | None = None,
 ) -> tuple[dict[str, str], System]:
     """One system's replies by item id, saved in chunks so that another attempt carries on.
 
     An item whose request failed has no reply, and its cause is under `failures` in the provenance.
+    With the items' `corpus`, a chat model's replies are delexicalised like the reference.
     """
+    progress(0, len(items), f"starting {name}")
+    writer, provenance = _writer(spec, hardware or Hardware())
+    written = collect(job, writer, spec, f"{spec.seed}/{name}", name, items, progress)
+    replies = {item.id: text for item in items if (text := written[item.id].text) is not None}
+    failures = {key: reply.failure for key, reply in written.items() if reply.text is None}
+    if failures and not replies:
+        raise InputError(f"{name} wrote no reply: {next(iter(failures.values()))}")
+    if corpus and spec.model:
+        delexicalise = MultiWOZ(corpus.path).delexicalise
+        domains = {item.id: item.grounding.get("domain", "") for item in items}
+        replies = {
+            key: normalise(delexicalise(normalise(text), domains[key]))
+            for key, text in replies.items()
+        }
+        provenance["delexicalised"] = corpus.name
+    provenance |= writer.provenance(spec) | {"seed": spec.seed}
+    provenance["cut_short"] = sum(reply.cut_short for reply in written.values())
+    return replies, System("model", provenance | ({"failures": failures} if failures else {}))
+
+
+def shortfalls(name: str, system: System) -> list[str]:
+    """What a researcher should know before people rate these replies."""
+    notes = []
+    if failures := system.provenance.get("failures"):
+        item, cause = next(iter(failures.items()))
+        notes.append(f"{name} has no reply for {len(failures):,} of the items. For {item}, {cause}")
+    if cut := system.provenance["cut_short"]:
+        limit = system.provenance["max_tokens"]
+        notes.append(f"{name} reached the limit of {limit} tokens in {cut:,} of its replies.")
+    return notes
+
+
+def collect(
+    job: Job,
+    writer: Writer,
+    decoding: Decoding,
+    seed: str,
+    name: str,
+    items: Sequence[Item],
+    progress: Progress,
+) -> dict[str, Written]:
+    """Writes what no earlier attempt has. Failed requests are tried again."""
+    prefix = f"replies/{hashlib.sha256(name.encode()).hexdigest()}/"
+    chunks = job.chunks.filter(key__startswith=prefix).values_list("data", flat=True)
+    written = {row[0]: Written(*row) for chunk in chunks for row in chunk}
+    if not (left := [item for item in items if item.id not in written]):
+        return written
+    unsaved: list[Written] = []
+    saved_at = time.monotonic()
+    try:
+        with closing(writer.write(left, decoding, seed)) as replies:
+            for reply in replies:
+                if reply.text is not None:
+                    # A model can write any byte, and PostgreSQL cannot store NUL.
+                    reply = reply._replace(text=reply.text.replace("\0", ""))
+                    unsaved.append(reply)
+                written[reply.item] = reply
+                progress(len(written), len(items), name)
+                if time.monotonic() - saved_at >= _SAVE_SECONDS:
+                    save_chunk(job, prefix + uuid.uuid4().hex, unsaved)
+                    unsaved, saved_at = [], time.monotonic()
+    finally:
+        save_chunk(job, prefix + uuid.uuid4().hex, unsaved)
+    return written
+
+
+def checkpoint_provenance(checkpoint: Checkpoint) -> dict[str, Any]:
+    return {
+        "checkpoint": checkpoint.name,
+        "sha256": checkpoint.digest,
+        "training": checkpoint.summary,
+    }
+
+
+def _writer(spec: SystemSpec, hardware: Hardware) -> tuple[Writer, dict[str, Any]]:
+    check_system(spec)
+    source = spec.model_dump(include={"model", "endpoint", "instructions"}, exclude_defaults=True)
+    if spec.endpoint:
+        return EndpointWriter(find_endpoint(spec.endpoint), spec.model, spec.instructions), source
     require_models("Generation")
-    from generation.decoding import generate
+    from generation.chat_writer import ChatWriter
+    from generation.checkpoint_writer import CheckpointWriter
     from generation.model import load_model
 
+    if spec.model:
+        return ChatWriter(spec.model, spec.instructions, hardware), source
     checkpoint = Checkpoint.objects.get(name=spec.checkpoint)
-    model = load_model(checkpoint.path)
-    saved = dict(job.chunks.values_list("key", "data"))
-    replies: dict[str, str] = {}
-    for start in range(0, len(items), _ITEMS_A_CHUNK):
-        progress(start, len(items), name)
-        key, part = f"{name}/{start}", items[start : start + _ITEMS_A_CHUNK]
-        if key not in saved:
-            written = generate(model, part, spec.strategy, seed=f"{spec.seed}/{name}")
-            saved[key] = save_chunk(job, key, written)
-        replies |= zip((item.id for item in part), saved[key], strict=True)
-    provenance = {"checkpoint": checkpoint.name, "sha256": checkpoint.digest, "seed": spec.seed}
-    return replies, System("model", provenance | spec.in_effect() | {"training": checkpoint.record})
+    model = load_model(checkpoint.path, hardware.device)
+    return CheckpointWriter(model, hardware), checkpoint_provenance(checkpoint)
 
 
 def _items(arguments: dict[str, Any]) -> ItemSet:

@@ -18,6 +18,7 @@ KINDS = {
     "train": "annotation.jobs.train",
     "generate": "annotation.jobs.generate",
     "add_system": "annotation.jobs.add_system",
+    "tables": "annotation.jobs.tables",
     "score": "annotation.jobs.score",
     "report": "annotation.jobs.report",
 }

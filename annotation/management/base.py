@@ -3,7 +3,7 @@
 import os
 import sys
 from argparse import ArgumentTypeError
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -70,14 +70,18 @@ class RejoinderCommand(BaseCommand):
 
 def add_output(parser: CommandParser) -> None:
     parser.add_argument(
-        "-o", "--output", type=_writable, metavar="FILE", help="write here, not to standard output"
+        "-o", "--output", type=writable, metavar="FILE", help="write here, not to standard output"
     )
 
 
-def add_fields(parser: CommandParser, model: type[BaseModel]) -> None:
+def add_fields(
+    parser: CommandParser, model: type[BaseModel], leave_out: Collection[str] = ()
+) -> None:
     """An option for each field. The model checks the values, so that the rules stand once."""
     for name, field in model.model_fields.items():
-        default = "" if field.default is None else f" (default: {field.default})"
+        if name in leave_out:
+            continue
+        default = "" if field.default in (None, "") else f" (default: {field.default})"
         parser.add_argument("--" + name.replace("_", "-"), help=f"{field.description}{default}")
 
 
@@ -111,7 +115,7 @@ def migrate_if_needed() -> None:
             call_command("migrate", verbosity=0, interactive=False)
 
 
-def _writable(text: str) -> Path:
+def writable(text: str) -> Path:
     # Checked before the work starts, which may take hours.
     if not Path(text).parent.is_dir() or Path(text).is_dir():
         raise ArgumentTypeError(f"{text} should be a file in a folder that exists")

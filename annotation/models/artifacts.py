@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.db import models
@@ -28,3 +29,8 @@ class Corpus(Artifact):
 
 class Checkpoint(Artifact):
     record = models.JSONField()
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """The record without its loss curve."""
+        return {key: value for key, value in self.record.items() if key != "curve"}

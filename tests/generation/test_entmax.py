@@ -5,11 +5,11 @@ package = pytest.importorskip("entmax")
 
 from generation.entmax import entmax, entmax_loss
 
-ALPHAS = (1.01, 1.2, 1.3, 1.5, 2.0)
+ALPHAS = (1.01, 1.05, 1.2, 1.3, 1.5, 2.0)
 
 
-def scores(kind):
-    z = torch.randn(6, 50_257, generator=torch.Generator().manual_seed(0))
+def scores(kind, rows=6):
+    z = torch.randn(rows, 50_257, generator=torch.Generator().manual_seed(0))
     return {
         "like GPT-2's": 4 * z - 90,
         "flat": 0.01 * z,
@@ -24,12 +24,13 @@ def scores(kind):
 @pytest.mark.parametrize(
     "kind", ["like GPT-2's", "flat", "all tied", "tied in places", "masked", "half precision"]
 )
-def test_probabilities_loss_and_gradient_match_the_entmax_package(kind, alpha):
-    ours = scores(kind).float().requires_grad_()
-    theirs = scores(kind).double().requires_grad_()
-    targets, weights = torch.arange(6), torch.arange(1.0, 7.0)
+def test_probabilities_loss_and_gradient_match_the_entmax_package(kind, alpha, device):
+    given = scores(kind, 6 if device == "cpu" else 96).to(device)  # Few rows would skip the kernel.
+    ours, theirs = given.float().clone().requires_grad_(), given.double().requires_grad_()
+    targets = torch.arange(len(given), device=device)
+    weights = targets % 6 + 1.0
     expected = package.entmax_bisect(theirs, alpha).float()
-    torch.testing.assert_close(entmax(scores(kind), alpha), expected, atol=1e-6, rtol=1e-4)
+    torch.testing.assert_close(entmax(given, alpha), expected, atol=1e-6, rtol=1e-4)
 
     loss, wanted = (
         entmax_loss(ours, targets, alpha),
@@ -41,13 +42,15 @@ def test_probabilities_loss_and_gradient_match_the_entmax_package(kind, alpha):
     torch.testing.assert_close(ours.grad, theirs.grad.float(), atol=1e-5, rtol=1e-4)
 
 
-def test_minus_infinity_gets_no_mass_and_no_nan():
-    z = torch.tensor([[1.0, 0.5, -torch.inf]], requires_grad=True)
-    loss = entmax_loss(z, torch.tensor([0]), 2.0)
+def test_minus_infinity_gets_no_mass_and_no_nan(device):
+    z = torch.tensor([[1.0, 0.5, -torch.inf]], requires_grad=True, device=device)
+    loss = entmax_loss(z, torch.tensor([0], device=device), 2.0)
     loss.backward()
     # Sparsemax by hand: the threshold is 0.25, and the loss is half the squared gap to (1, 0, 0).
     assert entmax(z, 2.0).tolist() == [[0.75, 0.25, 0.0]]
-    assert (loss.item(), z.grad.tolist()) == (0.0625, [[-0.25, 0.25, 0.0]])
+    rounding = 0 if device == "cpu" else 1e-6  # The kernels work in float32.
+    found = [loss.item(), *z.grad[0].tolist()]
+    assert found == pytest.approx([0.0625, -0.25, 0.25, 0], abs=rounding, rel=0)
 
 
 def test_alpha_one_is_the_limit_of_entmax():

@@ -1,0 +1,82 @@
+"""Trains, decodes and scores the grid of Tables 1 and 2. Each finished system is kept."""
+
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from annotation.actions.artifacts import new_location
+from annotation.actions.generating import recipe_of
+from annotation.actions.jobs import save_chunk
+from annotation.jobs.generate import checkpoint_provenance, collect
+from annotation.jobs.running import Progress
+from annotation.jobs.train import train_checkpoint, training_data
+from annotation.models import Corpus, Job
+from corpora.items import ItemSet, System
+from corpora.items_file import write_items
+from corpora.multiwoz.gold import read_gold
+from corpora.multiwoz.reader import MultiWOZ
+from generation.data import split_items
+from generation.settings import Decoding, Hardware, TrainingSettings
+from generation.tables import MODELS, Measured, build_tables, decodings_of, model_settings
+from metrics.automatic.registry import load_metric
+from metrics.extras import require_models
+
+
+def perform(job: Job, progress: Progress) -> dict[str, Any]:
+    require_models("Training")
+    from generation.checkpoint_writer import CheckpointWriter
+    from generation.measuring import measure, scorable
+    from generation.model import load_model
+
+    progress(0, 0, "reading the corpus")
+    arguments, shared = job.arguments, TrainingSettings(**job.arguments["settings"])
+    corpus = MultiWOZ(Corpus.objects.get(pk=arguments["corpus"]).path)
+    gold = read_gold(corpus, "test")
+    items = scorable(corpus.items("test"), gold)
+    validation = split_items(corpus.items(arguments["split"]), shared)[1]
+    # Before hours of training, in case one cannot be loaded.
+    metrics = {name: load_metric(name) for name in arguments["metrics"]}
+    scoring = partial(measure, items=items, validation=validation, gold=gold, metrics=metrics)
+    data = cache(lambda: training_data(job, shared))
+    measured, systems, texts = {}, {}, {}
+    for number, model in enumerate(MODELS, 1):
+
+        def step(done: int, total: int, note: str, number: int = number) -> None:
+            progress(done, total, f"model {number} of {len(MODELS)}: {note}")
+
+        settings = model_settings(model, shared)
+        checkpoint = train_checkpoint(job, f"{arguments['name']}-{model}", settings, data, step)
+        # The figures are the point, so they get the precision that agrees with transformers.
+        writer = CheckpointWriter(
+            load_model(checkpoint.path, shared.device), Hardware(precision="float32")
+        )
+        for system, decoding in decodings_of(model, Decoding(**arguments["decoding"])).items():
+            name = f"{checkpoint.name}-{decoding.strategy}"
+            replies = collect(job, writer, decoding, f"{shared.seed}/{name}", name, items, step)
+            if not (chunk := job.chunks.filter(key=system).values_list("data", flat=True).first()):
+                found = scoring(writer, decoding, list(replies.values()), progress=step)
+                chunk = save_chunk(job, system, found.model_dump())
+            measured[system], texts[name] = Measured(**chunk), replies
+            provenance = checkpoint_provenance(checkpoint) | writer.provenance(decoding)
+            systems[name] = System("model", provenance | {"seed": shared.seed})
+
+    answered = [
+        replace(item, replies={name: found[item.id].text or "" for name, found in texts.items()})
+        for item in items
+    ]
+    location, path = new_location("items", ".jsonl")
+    write_items(ItemSet(answered, systems), path)
+    tables = build_tables(measured, np.random.default_rng(shared.seed))
+    return {
+        "tables": [table.model_dump() for table in tables],
+        "systems": {
+            system: found.model_dump(include={"epsilon", "cut_short", "signatures"})
+            for system, found in measured.items()
+        },
+        "settings": shared.filled().model_dump(exclude={"loss", "context"}),
+        "decoding": arguments["decoding"],
+        "data": recipe_of(arguments, shared)["data"],
+        "items": location,
+    }

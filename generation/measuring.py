@@ -1,0 +1,76 @@
+"""Decodes a test split with one checkpoint, and sums what Tables 1 and 2 need by dialogue."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+
+from corpora.errors import InputError
+from corpora.items import Item
+from corpora.multiwoz.gold import Gold
+from generation.checkpoint_writer import CheckpointWriter
+from generation.likelihood import likelihood
+from generation.replies import Written
+from generation.settings import Decoding
+from generation.tables import Measured
+from metrics.automatic.base import Metric, Pair
+from metrics.automatic.multiwoz import score_dialogues
+
+_PAIRS_AT_ONCE = 1024
+
+
+def scorable(items: Sequence[Item], gold: Gold) -> list[Item]:
+    """The turns of the dialogues that have a goal."""
+    if not (kept := [item for item in items if gold.dialogues[item.dialogue].goals]):
+        raise InputError(f"no dialogue of the {gold.split} split has a goal to score against")
+    return kept
+
+
+def measure(
+    writer: CheckpointWriter,
+    decoding: Decoding,
+    replies: Sequence[Written],
+    *,
+    items: Sequence[Item],
+    validation: Sequence[Item],
+    gold: Gold,
+    metrics: Mapping[str, Metric],
+    progress: Callable[[int, int, str], None] = lambda done, total, note: None,
+) -> Measured:
+    """ε is fitted on `validation`, for this strategy."""
+    scored = score_dialogues(gold, {reply.item: reply.text or "" for reply in replies})
+    place = {name: index for index, name in enumerate(scored)}
+
+    def sums(
+        owners: Sequence[int] | np.ndarray, values: Sequence[float] | np.ndarray
+    ) -> np.ndarray:
+        return np.column_stack([np.bincount(owners, values), np.bincount(owners)])
+
+    epsilon = likelihood(writer, validation, decoding).best_epsilon()
+    tested = likelihood(writer, items, decoding)
+    tokens = np.array([place[item.dialogue] for item in items])[tested.items]
+    means = {
+        "surprisal": sums(tokens, tested.surprisals(epsilon)),
+        "sparsemax": sums(tokens, tested.sparsemax),
+        "inform": sums(range(len(place)), [100 * d.outcome.inform for d in scored.values()]),
+        "success": sums(range(len(place)), [100 * d.outcome.success for d in scored.values()]),
+    }
+    turns = [place[name] for name, dialogue in scored.items() for _ in dialogue.responses]
+    pairs = [
+        Pair(response, (turn.reference,))
+        for name, dialogue in scored.items()
+        for response, turn in zip(dialogue.responses, gold.dialogues[name].turns, strict=True)
+    ]
+    for name, metric in metrics.items():
+        values: list[float] = []
+        for start in range(0, len(pairs), _PAIRS_AT_ONCE):
+            progress(start, len(pairs), name)
+            values += metric.replies(pairs[start : start + _PAIRS_AT_ONCE])
+        means[name] = sums(turns, values)
+    return Measured(
+        epsilon=epsilon,
+        cut_short=sum(reply.cut_short for reply in replies),
+        bleu=[dialogue.bleu_counts.tolist() for dialogue in scored.values()],
+        means={name: found.tolist() for name, found in means.items()},
+        signatures={"multiwoz": gold.signature}
+        | {name: metric.reply_signature() for name, metric in metrics.items()},
+    )
