@@ -42,6 +42,9 @@ class NewStudy(ItemSource):
     name: str = Field(default="", description="unless given, made from the title")
     config: StudyConfig | None = Field(default=None, description="as in study.toml")
     rubric: str | None = Field(default=None, description=f"a preset: {', '.join(PRESETS)}")
+    simulated: bool = Field(
+        default=False, description="a script will rate, and outputs will say so"
+    )
     kind: Literal["items", "ratings"] = Field(
         default="items", description="`ratings` imports a table of ratings from elsewhere"
     )
@@ -79,7 +82,10 @@ class Studies(Resource):
                 ratings = load_ratings(upload.only_file, body.reading.columns, config.criteria)
                 study = studies.import_ratings(name, ratings, config, owner)
             else:
-                study = studies.create_study(name, items_in(upload, body), config, owner=owner)
+                items = items_in(upload, body)
+                study = studies.create_study(
+                    name, items, config, owner=owner, simulated=body.simulated
+                )
         request_scores(study, study.metrics)
         return _detail(study)
 

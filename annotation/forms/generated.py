@@ -81,7 +81,11 @@ class Generated(forms.Form):
         """Turn a field into a choice among things that exist on this server."""
         old = self.fields[name]
         self.fields[name] = forms.ChoiceField(
-            choices=list(choices.items()), label=old.label, help_text=old.help_text, required=False
+            choices=list(choices.items()),
+            initial=next(iter(choices)),
+            label=old.label,
+            help_text=old.help_text,
+            required=False,
         )
 
     def given(self) -> dict[str, Any]:

@@ -3,6 +3,7 @@ import json
 import logging
 import re
 import zipfile
+from datetime import timedelta
 
 import pytest
 from django.contrib import admin
@@ -11,11 +12,13 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
+from django.utils import timezone
 
 from annotation.actions.accounts import setup_path
-from annotation.models import Annotator
+from annotation.models import Annotator, Page
 from rejoinder.logs import WithoutTokens
 from tests.annotation.conftest import exported, raters, run, work
+from tests.inputs import item_records
 
 
 def test_the_setup_link_makes_one_account_and_then_stops_working(client):
@@ -172,3 +175,62 @@ def test_a_link_never_reaches_the_log(kind):
         {"msg": "Internal Server Error: %s", "args": (f"/{kind}/{'x-_9' * 8}/next",)}
     )
     assert WithoutTokens().format(record) == f"Internal Server Error: /{kind}/…/next"
+
+
+def test_the_item_browser_finds_text_and_sets_ratings_beside_scores(create, admin_client):
+    records = item_records(12)
+    records[11]["context"] = "Où est la GARE?"
+    create(records, "--overlap", 2)
+    work()
+    for rater, value in zip(raters(2), (2, 5), strict=True):
+        rater.submit(rater.next(), value, comment=f"<b>odd {value}", flagged=value == 5)
+
+    def found(query):
+        page = admin_client.get(f"/studies/pilot/items/?{query}").text
+        return re.findall(r"<h2><bdi>(\w+)", page), page
+
+    queries = ("q=OÙ+EST", "q=for+7+%23", "q=odd+5", "only=flagged", "q=%25", "page=2")
+    assert [found(q)[0] for q in queries] == [["i11"], ["i7"], ["i0"], ["i0"], [], ["i10", "i11"]]
+    page = found("only=rated")[1]
+    assert all(part in page for part in ("<td>3.5<small>", "METEOR", "&lt;b&gt;odd 2", "flagged"))
+
+
+def test_the_overview_estimates_the_finish_from_the_latest_pages(create, admin_client):
+    create(16)
+    (rater,) = raters(1)
+    for _ in range(4):
+        rater.submit(rater.next(), seconds=50)
+    Page.objects.update(opened_at=timezone.now() - timedelta(hours=1))
+    part = admin_client.get("/studies/pilot/progress").text
+    assert ("<strong>3 hours</strong>" in part, "about 10 minutes" in part) == (True, True)
+
+
+def test_the_annotators_tab_shows_pace_and_quality(create, admin_client):
+    create(3, "--overlap", 3)
+    for number, rater in enumerate(raters(3)):
+        for _ in range(3):
+            rater.submit(rater.next(), 3 if number == 2 else None, seconds=10 * number + 7)
+    admin_client.get("/studies/pilot/annotators/")
+    work()
+    rows = admin_client.get("/studies/pilot/annotators/").text.split('<th scope="row">')[1:]
+    assert [re.findall(r"<td>([^<]*?)\s*</td>", row)[:4] for row in rows] == [
+        ["3", "7", "1.00", "0%"],
+        ["3", "17", "1.00", "0%"],
+        ["3", "27", "–", "100%"],
+    ]
+
+
+def test_a_failed_job_shows_its_log_and_can_be_retried(create, admin_client, monkeypatch):
+    study = create(config='metrics = ["bleu"]')
+    job = study.jobs.get()
+    with monkeypatch.context() as patch:
+        patch.setattr("annotation.jobs.score.score_study", lambda *_: 1 / 0)
+        for _ in range(4):
+            work()
+    page = admin_client.get(f"/jobs/{job.pk}/").text
+    assert (page.count("ZeroDivisionError: division"), "attempt 3 started" in page) == (4, True)
+    admin_client.post(f"/jobs/{job.pk}/retry")
+    work()
+    job.refresh_from_db()
+    assert (job.state, job.error, job.log.rstrip()[-8:]) == ("done", "", "finished")
+    assert "only a job that failed" in admin_client.post(f"/jobs/{job.pk}/retry", follow=True).text

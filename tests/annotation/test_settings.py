@@ -2,7 +2,6 @@
 
 import json
 from collections import Counter
-from html.parser import HTMLParser
 from random import Random
 
 import pytest
@@ -15,6 +14,7 @@ from annotation.queries.studies import config_of
 from corpora.config import with_design
 from corpora.errors import InputError
 from tests.annotation.conftest import exported, raters, run, work
+from tests.annotation.forms import Fields
 from tests.annotation.test_entry import PRACTICE, PROLIFIC
 from tests.inputs import item_records, write_lines
 
@@ -51,36 +51,6 @@ questions = [{question = "Age?", choices = ["18", "19"]}, {question = "Why?"}]
     + PRACTICE.replace('["Any cheap hotels?"]', '["Two\\nlines", "One"]')
     + PROLIFIC
 )
-
-
-class Fields(HTMLParser):
-    """What a browser would send for the page's first form after the sign-out button."""
-
-    def __init__(self, html):
-        super().__init__()
-        self.values, self.open, self.in_template = {}, None, False
-        self.feed(html.partition("<main")[2].partition("</form>")[0])
-
-    def handle_starttag(self, tag, attributes):
-        a = dict(attributes)
-        self.in_template |= tag == "template"
-        if self.in_template or "disabled" in a:
-            return
-        if tag == "input" and (a.get("type") != "checkbox" or "checked" in a):
-            self.values[a["name"]] = a.get("value", "on" if "checked" in a else "")
-        elif tag in ("textarea", "select"):
-            self.open = (tag, a["name"])
-        elif tag == "option" and ("selected" in a or self.open[1] not in self.values):
-            self.values[self.open[1]] = a["value"]
-
-    def handle_data(self, data):
-        if self.open and self.open[0] == "textarea":
-            self.values[self.open[1]] = data.removeprefix("\n").replace("\n", "\r\n")
-
-    def handle_endtag(self, tag):
-        self.in_template &= tag != "template"
-        if tag in ("textarea", "select"):
-            self.open = None
 
 
 def save(client, **changes):

@@ -2,6 +2,7 @@
 
 from contextlib import contextmanager
 
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 from tests.system.services import program
@@ -39,3 +40,10 @@ def first_account(page, link):
         field.fill("a long test phrase")
     page.get_by_role("button", name="Create the account").click()
     expect(page.get_by_role("heading", name="Studies", exact=True)).to_be_visible()
+
+
+def accessible(page):
+    options = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]}
+    results = Axe().run(page, options=options)
+    assert results.violations_count == 0, results.generate_report()
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url

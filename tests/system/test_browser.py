@@ -2,11 +2,19 @@ import json
 import uuid
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.inputs import CASES, CRITERIA, item_records, write_lines
-from tests.system.browser import LAPTOP, PHONE, chosen, chromium, first_account, start, texts
+from tests.system.browser import (
+    LAPTOP,
+    PHONE,
+    accessible,
+    chosen,
+    chromium,
+    first_account,
+    start,
+    texts,
+)
 from tests.system.services import Site
 
 KEYS = "111112222233333123353211423121"
@@ -59,13 +67,6 @@ def study(site):
             return "".join(str(row[criterion]) for row in self.rows() for criterion in CRITERIA)
 
     return Study()
-
-
-def accessible(page):
-    options = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]}
-    results = Axe().run(page, options=options)
-    assert results.violations_count == 0, results.generate_report()
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url
 
 
 def test_thirty_digits_and_enter_rate_a_page_that_fits_a_laptop(page, study):
