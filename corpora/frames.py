@@ -13,6 +13,7 @@ class FrameState:
         self.values: dict[str, dict[str, list[str]]] = {}  # each with its accepted spellings
         self._service = ""
         self._intent = _NO_INTENT
+        self._intents: dict[str, str] = {}
         self._requested: list[str] = []
 
     def hear(self, turn: Any) -> None:
@@ -26,6 +27,8 @@ class FrameState:
             intent = part(state, "active_intent", str, optional=True) or _NO_INTENT
             requested = texts(state, "requested_slots")
             news = bool(requested) or values != self.values.get(service, {})
+            news |= intent not in (_NO_INTENT, self._intents.get(service))
+            self._intents[service] = intent
             # When the user closes one task and opens another, the new one is the active one.
             rank = (intent != _NO_INTENT, news, news != (service == before))
             if rank > best and (any(rank[:2]) or service == before or not before):

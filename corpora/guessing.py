@@ -59,14 +59,12 @@ class _Guesser:
         annotator, system = self._only("annotator"), self._only("system")
         item = self._item(system)
         dialogue = self._take(self._dialogues())
-        context = None if item else self._take(self._named("context") + self._named("message"))
-        if not (item or context):
+        item = item or self._take(self._named("context") + self._named("message"))
+        if not item:
             self.doubts.append("no column is named like an item's id (item, id)")
         if not system:
             self.doubts.append("no column is named like a system's name (system, model)")
-        return Columns(
-            item=item, context=context, system=system, dialogue=dialogue, annotator=annotator
-        )
+        return Columns(item=item, system=system, dialogue=dialogue, annotator=annotator)
 
     def items(self) -> Columns:
         dialogue = self._take(self._dialogues())

@@ -42,7 +42,7 @@ def read_items(path: Path, *, need_replies: bool = True) -> ItemSet:
 
 def add_items(source: Source, gathering: Gathering, *, need_replies: bool) -> None:
     name, line = str(source), 0
-    for line, written in read_records(source):
+    for line, written in read_records(source, each_an_item=True):
         record = written if written.keys() <= KEYS else keyed(written, source, line)
         try:
             item = _item(record)

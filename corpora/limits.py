@@ -5,7 +5,7 @@ MAX_FILE_BYTES = 1024**3
 MAX_UNPACKED_BYTES = 1024**3  # all that one zip, gz or xlsx holds
 MAX_ARCHIVE_FILES = 10_000
 MAX_COLUMNS = 1000
-MAX_CELLS = 50_000_000  # of a sheet, counting the empty ones up to its last row and column
+MAX_CELLS = 20_000_000  # of a sheet, counting the empty ones up to its last row and column
 MAX_NESTING = 32
 MAX_ITEMS = 250_000  # The training split of Schema-Guided Dialogue has 165,000.
 MAX_MESSAGES = 1000
@@ -15,6 +15,8 @@ MAX_SYSTEMS = 200
 MAX_STUDY_SYSTEMS = 24
 MAX_SLOTS = 2_000_000
 MAX_RATING = 1_000_000
+
+TOO_MANY_ITEMS = f"there are more items than the limit of {MAX_ITEMS:,}"
 
 
 def size_text(size: int) -> str:

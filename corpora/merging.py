@@ -6,10 +6,8 @@ from dataclasses import replace
 
 from corpora.errors import InputError
 from corpora.items import Item, ItemSet, System
-from corpora.limits import MAX_ITEMS, MAX_SYSTEMS
+from corpora.limits import MAX_ITEMS, MAX_SYSTEMS, TOO_MANY_ITEMS
 from corpora.names import Spellings
-
-TOO_MANY_ITEMS = f"there are more items than the limit of {MAX_ITEMS:,}"
 
 
 def made_id(texts: Iterable[str], occurrence: int = 1) -> str:

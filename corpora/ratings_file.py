@@ -10,7 +10,7 @@ from typing import cast, get_args
 
 from corpora.errors import InputError
 from corpora.items import Role
-from corpora.limits import MAX_RATING, MAX_SYSTEMS
+from corpora.limits import MAX_ITEMS, MAX_RATING, MAX_SYSTEMS, TOO_MANY_ITEMS
 from corpora.names import Spellings, column_key
 from corpora.records import Row
 from corpora.rubric import RATING_COLUMNS, Criterion
@@ -193,6 +193,8 @@ def _check_rows(
 ) -> None:
     if len(set(ratings.system)) > MAX_SYSTEMS:
         raise InputError(f"names more systems than the limit of {MAX_SYSTEMS}", source)
+    if len(set(ratings.item)) > MAX_ITEMS:
+        raise InputError(TOO_MANY_ITEMS, source)
     for criterion in rubric:
         low, high = criterion.low, criterion.high
         for line, value in zip(lines, ratings.values[criterion.key], strict=True):

@@ -8,7 +8,7 @@ from typing import Any
 
 from corpora.errors import InputError
 from corpora.files import Source
-from corpora.limits import MAX_NESTING
+from corpora.limits import MAX_ITEMS, MAX_NESTING, TOO_MANY_ITEMS
 from corpora.names import column_key
 
 Row = dict[str, Any]
@@ -61,9 +61,11 @@ def read_json(source: Source) -> Any:
     return parse_json(source.text(), str(source))
 
 
-def read_records(source: Source) -> Iterator[tuple[int, Row]]:
+def read_records(source: Source, *, each_an_item: bool = False) -> Iterator[tuple[int, Row]]:
     """The objects of a JSON Lines file or a JSON array, each with the line that it starts on."""
     text, name = source.text(), str(source)
+    if each_an_item and text.count("\n{") + text.startswith("{") > MAX_ITEMS:
+        raise InputError(TOO_MANY_ITEMS, name)
     whole = _ARRAY.match(text) or _INDENTED.match(text)
     for line, written, record in _elements(text, name) if whole else _lines(text, name):
         if not isinstance(record, dict):

@@ -10,11 +10,11 @@ from itertools import chain, islice
 from statistics import median_low
 from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook, CellError
 
 from corpora.errors import InputError
 from corpora.files import Source, check_archive, decode
-from corpora.limits import MAX_COLUMNS, MAX_FILE_BYTES
+from corpora.limits import MAX_CELLS, MAX_COLUMNS, MAX_FILE_BYTES
 from corpora.names import column_key
 from corpora.records import Row, is_json, keyed, read_records
 
@@ -43,6 +43,8 @@ def cell_text(value: Any) -> str:
     # Spreadsheets hold every number as a float, so the id 3 arrives as 3.0.
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
+    if isinstance(value, CellError):
+        return value.value
     return "" if value is None else str(value)
 
 
@@ -163,7 +165,11 @@ def _workbook(source: Source) -> Iterator[tuple[str, Cells]]:
         workbook = CalamineWorkbook.from_filelike(data)
         for name in workbook.sheet_names:
             sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
-            yield name, enumerate(sheet.to_python(skip_empty_area=False), 1)
+            row, column = sheet.end or (0, 0)
+            if (row + 1) * (column + 1) > MAX_CELLS:
+                cause = f"the sheet {name} spans more cells than the limit of {MAX_CELLS:,}"
+                raise InputError(cause, str(source))
+            yield name, enumerate(sheet.to_python(skip_empty_area=False, preserve_errors=True), 1)
     except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"cannot be read as a workbook: {error}", str(source)) from error
 

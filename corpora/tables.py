@@ -9,6 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from corpora.errors import InputError
+from corpora.fields import name_of
 from corpora.files import Source, decode, read_text
 from corpora.names import column_key
 from corpora.records import Row, parse_json
@@ -45,10 +46,10 @@ class Table:
 
     def name(self, line: int, row: Row, column: str) -> str:
         """A cell that identifies something, and so cannot be empty."""
-        name = cell_text(row.get(column)).strip()
-        if not name:
-            raise InputError(f"`{column}` is empty", self.source, line)
-        return name
+        try:
+            return name_of(cell_text(row.get(column)), column)
+        except ValueError as error:
+            raise InputError(str(error), self.source, line) from error
 
     def number(self, line: int, row: Row, column: str) -> float:
         """A numeric cell; NaN when it is missing."""

@@ -23,6 +23,7 @@ Human evaluation of dialogue systems.
   attach     add your own metrics' scores to a study
   token      print a token for the REST API
   score      compute automatic metrics for a file of replies
+  download   fetch, verify and register MultiWOZ
   train      fine-tune a GPT-2 on MultiWOZ
   generate   write an items file of models' replies
   tables     train, decode and score the thesis's Tables 1 and 2

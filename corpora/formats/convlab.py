@@ -54,8 +54,9 @@ def _turns(dialogue: Row) -> Iterator[Turn]:
         speaker, text = spoken(turn)
         if speaker == "assistant":
             results = part(turn, "db_results", dict, optional=True)
-            database = {domain: len(part(results, domain, list)) for domain in results}
-            yield Turn(speaker, text, known | {"belief": belief, "database": database})
+            counts = {domain: len(part(results, domain, list)) for domain in results}
+            found = {"database": counts} if counts else {}
+            yield Turn(speaker, text, known | {"belief": belief} | found)
             continue
         before = belief
         if "state" in turn:

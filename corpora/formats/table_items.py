@@ -8,11 +8,13 @@ from dataclasses import dataclass, field
 from datetime import date, time, timedelta
 from typing import Any
 
+from python_calamine import CellError
+
 from corpora.errors import InputError
 from corpora.fields import context_of, name_of, optional_name, references_of, text_of
 from corpora.items import Item
-from corpora.limits import MAX_ITEMS
-from corpora.merging import TOO_MANY_ITEMS, Gathering, made_id
+from corpora.limits import MAX_ITEMS, TOO_MANY_ITEMS
+from corpora.merging import Gathering, made_id
 from corpora.reading import Columns
 from corpora.records import check_value, parse_json
 from corpora.sheets import Sheet, cell_text
@@ -177,4 +179,8 @@ def _listed(text: str, source: str, draft: _Draft) -> Any:
 
 def _plain(cell: Any) -> Any:
     """A workbook turns `TRUE` or `10:30` into values of its own."""
+    if type(cell) is str:
+        return cell
+    if isinstance(cell, CellError):
+        raise ValueError(f"a cell holds the error {cell.value}; was its text run as a formula?")
     return str(cell) if isinstance(cell, bool | date | time | timedelta) else cell

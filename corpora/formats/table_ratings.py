@@ -6,11 +6,13 @@ from pathlib import Path
 from corpora.errors import InputError
 from corpora.files import sources_in
 from corpora.formats.table import OpenTable, tables_in
+from corpora.limits import MAX_NAME
 from corpora.merging import made_id
 from corpora.names import column_key
 from corpora.ratings_file import Ratings, ratings_from
 from corpora.reading import Columns
 from corpora.rubric import Criterion
+from corpora.sheets import cell_text
 from corpora.tables import table_of
 
 # What each of `Columns` is called in a ratings table, where `reply` is an id.
@@ -26,7 +28,7 @@ _KEYS = {
 def load_ratings(
     path: Path, columns: Columns | None = None, rubric: Sequence[Criterion] = ()
 ) -> Ratings:
-    """With no item column, rows with the same context are one item."""
+    """A context may stand for its item; one that is too long for an id is given one."""
     tables = [OpenTable(sheet) for source in sources_in(path) for sheet in tables_in(source)]
     tables = [table for table in tables if table.guess().kind == "ratings"] or tables
     if len(tables) != 1:
@@ -49,7 +51,7 @@ def load_ratings(
     table = table_of(found.sheet, keys)
     if not table.rows:
         raise InputError("holds no ratings", path)
-    if not chosen.item:
-        for line, row in table.rows:
-            row["item"] = made_id([table.name(line, row, "item")])
+    for _, row in table.rows:
+        if len(text := cell_text(row.get("item")).strip()) > MAX_NAME or "\n" in text:
+            row["item"] = made_id([text])
     return ratings_from(table, rubric)

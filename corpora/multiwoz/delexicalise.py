@@ -76,6 +76,7 @@ _PATTERNS = [
 # "One" is mostly a pronoun, so it needs a unit after it.
 _COUNT = re.compile(rf"\b(?:one(?=[ -](?:person|night|star|ticket|seat))|(?!one)(?:{_NUMBER}))\b")
 _WORD = re.compile(r"[\w']+|&")
+_NOT_AFTER_A_WORD, _WORD_CHARACTER, _ANYTHING = map(re.compile, (r"(?<!\w)", r"\w", r".*"))
 _ORDINARY_WORDS = {"ask", "the place", "?"}
 
 
@@ -89,9 +90,18 @@ class Span:
     offset: int
 
     def find(self, text: str) -> re.Match[str] | None:
+        # Compiling a pattern for each value would take longer than all the rest of the reading.
+        found, start = [], text.find(self.value) if self.value else -1
+        while start >= 0:
+            end = start + len(self.value)
+            if _NOT_AFTER_A_WORD.match(text, start) and not _WORD_CHARACTER.match(text, end):
+                found.append(start)
+            start = text.find(self.value, start + 1)
+        if not found:
+            return None
         # Token indices do not fit the untokenised releases, so they only break ties.
-        found = re.finditer(rf"(?<!\w){re.escape(self.value)}(?!\w)", text) if self.value else ()
-        return min(found, key=lambda match: abs(match.start() - self.offset), default=None)
+        start = min(found, key=lambda place: abs(place - self.offset))
+        return _ANYTHING.match(text, start, start + len(self.value))
 
 
 class Delexicaliser:
@@ -137,9 +147,13 @@ class Delexicaliser:
     def _listed(self, text: str, domain: str) -> Iterator[Match]:
         tokens = list(_WORD.finditer(text))
         words = _words(text)
+        owners = _words(text.replace("'s ", " ")) if "'s " in text else words
+        owners = owners if len(owners) == len(words) else words
         for start, word in enumerate(words):
-            phrases = self._phrases.get(word, {})
-            fitting = [phrase for phrase in phrases if words[start : start + len(phrase)] == phrase]
+            if not (phrases := self._phrases.get(word) or self._phrases.get(owners[start])):
+                continue
+            ahead = (words[start:], owners[start:])
+            fitting = [p for p in phrases if p == ahead[0][: len(p)] or p == ahead[1][: len(p)]]
             if not fitting:
                 continue
             phrase = max(fitting, key=len)
@@ -149,7 +163,9 @@ class Delexicaliser:
                 continue
             if domain == "taxi" and placeholder.endswith("_name"):
                 placeholder = "value_place"
-            yield tokens[start].start(), tokens[start + len(phrase) - 1].end(), placeholder
+            last = start + len(phrase) - 1
+            possessive = len("'s") if words[last] != phrase[-1] else 0
+            yield tokens[start].start(), tokens[last].end() - possessive, placeholder
 
 
 def replace(text: str, matches: Iterable[Match]) -> str:

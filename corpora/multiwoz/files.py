@@ -37,6 +37,7 @@ class CorpusFiles:
         self.sources = _index(sources_in(path) if given is None else given, path)
         if database is None and not self.has_database:
             folder = (path if path.is_dir() else path.parent).resolve()
+            folder = folder.parent if folder.name.lower() in _FOLDERS else folder
             beside = (place / "db" for place in (folder, *folder.parents[:2]))
             database = next((p for p in beside if (p / "hotel_db.json").is_file()), None)
         if database is not None:

@@ -17,6 +17,7 @@ from corpora.multiwoz.standard import DOMAINS
 from corpora.text import detokenise, normalise
 
 _UNSET = {"", "not mentioned", "none"}
+_span_value = lru_cache(maxsize=8192)(normalise)
 _LONG_SLOTS = {short: long for long, short in SPAN_SLOTS.items()}
 
 
@@ -107,8 +108,8 @@ def spans(turn: dict[str, Any]) -> list[Span]:
         Span(
             domain=act.partition("-")[0].lower(),
             slot=slot.lower(),
-            value=normalise(value),
-            offset=len(normalise(" ".join(tokens[:start]))),
+            value=_span_value(value),
+            offset=len(" ".join(tokens[:start])),
         )
         for act, slot, value, start, _ in turn.get("span_info") or turn.get("some_spans") or ()
     ]
