@@ -1,18 +1,28 @@
 """Gathers items from one file or several, joining the replies of those that share an id."""
 
 import hashlib
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import replace
 
 from corpora.errors import InputError
-from corpora.items import Item, ItemSet, System
+from corpora.items import Item, ItemSet, Message, System
 from corpora.limits import MAX_ITEMS, MAX_SYSTEMS, TOO_MANY_ITEMS
 from corpora.names import Spellings
 
 
+def wording(text: str) -> str:
+    """What two copies of a text share, however each was spaced or its accents were stored."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def said(context: Iterable[Message]) -> list[tuple[str, str]]:
+    return [(message.role, wording(message.content)) for message in context]
+
+
 def made_id(texts: Iterable[str], occurrence: int = 1) -> str:
     """An id that one context has in any file and in any order of rows."""
-    joined = "\0".join(" ".join(text.split()) for text in texts)
+    joined = "\0".join(map(wording, texts))
     digest = hashlib.sha256(joined.encode(errors="replace")).hexdigest()[:12]
     return digest if occurrence == 1 else f"{digest}-{occurrence}"
 
@@ -57,8 +67,8 @@ class Gathering:
         if twice := sorted(known.replies.keys() & item.replies.keys()):
             raise ValueError(f"item {item.id} already has a reply from {twice[0]}, in {there}")
         for field, old, new in (
-            ("context", _said(known), _said(item)),
-            ("reference", known.references, item.references),
+            ("context", said(known.context), said(item.context)),
+            ("reference", [*map(wording, known.references)], [*map(wording, item.references)]),
             ("dialogue", known.dialogue, item.dialogue),
         ):
             if old and new and old != new:
@@ -73,7 +83,3 @@ class Gathering:
             dialogue=known.dialogue or item.dialogue,
             grounding=item.grounding | known.grounding,
         )
-
-
-def _said(item: Item) -> list[tuple[str, list[str]]]:
-    return [(message.role, message.content.split()) for message in item.context]

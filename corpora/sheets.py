@@ -63,6 +63,8 @@ def read_sheets(source: Source, known: Known, records: int | None = None) -> lis
         raise InputError(cause, str(source), text.count("\n", 0, text.index("\0")) + 1)
     found = [_Candidate(mark, _delimited(data, mark, str(source)), known) for mark in ",\t;|"]
     best = max(found, key=lambda candidate: candidate.merit)
+    if best and best.spaced:
+        best = _Candidate(best.name, _delimited(data, best.name, str(source), spaced=True), known)
     if not best and best.fault:
         raise best.fault
     return [best.sheet(str(source), separator=best.name)] if best else []
@@ -101,6 +103,12 @@ class _Candidate:
 
     def __bool__(self) -> bool:
         return bool(self._top)
+
+    @property
+    def spaced(self) -> bool:
+        """Whether the header was typed as `a, b, c`. Then such spaces are no part of a cell."""
+        _, *cells = self._top[self._at][1]
+        return bool(cells) and all(cell.startswith(" ") for cell in cells)
 
     def sheet(self, source: str, name: str = "", separator: str = "") -> Sheet:
         line = self._top[self._at][0]
@@ -141,10 +149,10 @@ def _check_width(header: Sequence[str], source: str, line: int) -> None:
         raise InputError(f"has more columns than the limit of {MAX_COLUMNS:,}", source, line)
 
 
-def _delimited(data: bytes, separator: str, source: str) -> Cells:
+def _delimited(data: bytes, separator: str, source: str, *, spaced: bool = False) -> Cells:
     csv.field_size_limit(MAX_FILE_BYTES)
     lines = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline="")
-    reader = csv.reader(lines, delimiter=separator, strict=True)
+    reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=spaced)
     line = 1
     try:
         for cells in reader:

@@ -10,7 +10,7 @@ from corpora.files import Source
 from corpora.formats.base import Format, Load
 from corpora.headings import NAMES, plain_name
 from corpora.items import Item, Message
-from corpora.merging import made_id
+from corpora.merging import made_id, said
 from corpora.records import Row, first_record, keyed, read_records
 
 _MESSAGES = ("messages", "conversations", "conversation")
@@ -104,7 +104,7 @@ def _item(name: str, group: dict[str, _Log], load: Load) -> Item:
     for log in others:
         if log.item.context == first.item.context:
             continue
-        if _words(log.item.context) != _words(first.item.context):
+        if said(_spoken(log.item.context)) != said(_spoken(first.item.context)):
             raise InputError(
                 f"item {name} has other messages before its reply than in {first.source}, line "
                 f"{first.line}; systems can be compared only on the same context",
@@ -128,7 +128,3 @@ def _spoken(context: tuple[Message, ...]) -> tuple[Message, ...]:
 
 def _instructions(context: tuple[Message, ...]) -> list[str]:
     return [message.content for message in context if message.role == "system"]
-
-
-def _words(context: tuple[Message, ...]) -> list[tuple[str, list[str]]]:
-    return [(message.role, message.content.split()) for message in _spoken(context)]

@@ -14,7 +14,7 @@ from corpora.errors import InputError
 from corpora.fields import context_of, name_of, optional_name, references_of, text_of
 from corpora.items import Item
 from corpora.limits import MAX_ITEMS, TOO_MANY_ITEMS
-from corpora.merging import Gathering, made_id
+from corpora.merging import Gathering, made_id, wording
 from corpora.reading import Columns
 from corpora.records import check_value, parse_json
 from corpora.sheets import Sheet, cell_text
@@ -130,9 +130,9 @@ class _Rows:
 
     def _agree(self, name: str, draft: _Draft, row: Sequence[Any]) -> None:
         for role, index in self._shared:
-            if row[index] == draft.cells[role] or not (new := cell_text(row[index]).split()):
+            if row[index] == draft.cells[role] or not (new := wording(cell_text(row[index]))):
                 continue
-            if not (old := cell_text(draft.cells[role]).split()):
+            if not (old := wording(cell_text(draft.cells[role]))):
                 draft.cells[role] = row[index]
             elif old != new:
                 column = getattr(self._columns, role)

@@ -27,7 +27,7 @@ def download(
     path = folder / f"MultiWOZ_{version}.zip"
     url = f"{address.rstrip('/')}/{path.name}"
     data = _fetch(url, progress)
-    found = hashlib.sha1(b"blob %d\0%b" % (len(data), data)).hexdigest()
+    found = hashlib.sha1(b"blob %d\0" % len(data) + data).hexdigest()
     if found != BLOB_IDS[version]:
         cause = f"is not the official archive: its git blob id is {found}, not {BLOB_IDS[version]}"
         raise InputError(cause, url)

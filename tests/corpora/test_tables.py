@@ -270,3 +270,10 @@ def test_any_replies_survive_any_separator(replies, separator):
         path = saved(Path(folder, "t.csv"), rows, separator)
         found = load_items([path], Reading(columns=wide("x", "y", context="prompt")))
     assert [tuple(item.replies.values()) for item in found.items] == replies
+
+
+def test_a_typed_table_may_have_spaces_after_commas_and_accents_in_two_forms(tmp_path):
+    text = 'prompt, model, reply\nCaf\xe9?, a, "Yes, here"\nCafe\u0301?, b, No\n'
+    (tmp_path / "t.csv").write_text(text, encoding="utf-8")
+    [item] = load_items([tmp_path / "t.csv"]).items
+    assert item.replies == {"a": "Yes, here", "b": "No"}
