@@ -45,13 +45,23 @@ document.addEventListener("click", (event) => {
 });
 
 // A choice marked data-update redraws the parts marked data-result, and leaves the rest as typed.
-let updates = 0;
+// A large corpus takes seconds to read, so changes made meanwhile share one further request.
+let wanted = 0;
 async function update(form) {
-  const mine = ++updates;
-  const response = await fetch(location.href, { method: "POST", body: new FormData(form) }).catch(() => null);
-  const fresh = response && new DOMParser().parseFromString(await response.text(), "text/html");
-  if (mine !== updates) return;
-  for (const part of fresh?.querySelectorAll("[data-result]") ?? []) document.getElementById(part.id).replaceChildren(...part.childNodes);
+  if (wanted++) return;
+  const parts = [...form.querySelectorAll("[data-result]")];
+  for (const part of parts) part.ariaBusy = true;
+  let html;
+  for (let asked = 0; asked < wanted; ) {
+    asked = wanted;
+    html = await fetch(location.href, { method: "POST", body: new FormData(form) }).then((response) => response.text(), () => "");
+  }
+  wanted = 0;
+  const fresh = new DOMParser().parseFromString(html, "text/html");
+  for (const part of parts) {
+    part.ariaBusy = null;
+    part.replaceChildren(...(fresh.getElementById(part.id)?.childNodes ?? ["The preview could not be updated."]));
+  }
   showEnds();
 }
 

@@ -24,8 +24,7 @@ export function draw(page, pageDraft) {
   $("replies").replaceChildren(...page.replies.map(replyNode));
   scales = all(".scale", $("replies"));
   scrollTo(0, 0);
-  $("context").scrollTop = $("context").scrollHeight;
-  $("earlier").hidden = $("context").scrollTop === 0;
+  showLastMessage();
   // On a phone the first scale is below the conversation, which must be read first.
   focusScale(Math.max(scales.findIndex((scale) => !isRated(scale)), 0), { preventScroll: true });
 }
@@ -66,6 +65,11 @@ export function press(event, complain) {
   if (digit) rateByDigit(wasNegative ? `-${digit}` : digit, complain);
   else focusScale(Math.max(current - 1, 0));
   return true;
+}
+
+function showLastMessage() {
+  $("context").scrollTop = $("context").scrollHeight;
+  $("earlier").hidden = $("context").scrollTop === 0;
 }
 
 function takesMinus() {
@@ -144,5 +148,6 @@ function record(input) {
   if (isRated(scale)) draft.rate(row.dataset.key, scale.dataset.criterion, Number(input.value));
 }
 
+addEventListener("resize", showLastMessage);
 $("replies").addEventListener("input", (event) => record(event.target));
 $("replies").addEventListener("focusin", ({ target }) => target.closest(".scale") && follow(target.closest(".scale")));

@@ -10,8 +10,10 @@ from annotation.forms.generated import Generated
 from annotation.models import Corpus
 from corpora.config import Design, StudyConfig
 from corpora.presets import PRESETS
-from corpora.sources import Columns, Description, Reading
+from corpora.sources import FORMATS, Columns, Description, Reading
 
+_SAMPLE = 30  # Nobody has a whole corpus rated.
+_CORPORA = {kind.key for kind in FORMATS if kind.is_corpus}
 _USES = {
     "items": {
         "": "Not used",
@@ -75,7 +77,8 @@ class ImportForms:
         self.columns = ColumnsForm(None if switched else data, found, self.kind)
 
         names = ["split"] * bool(found.splits) + ["count", "seed", "original", "control"]
-        self.reading = Generated(data, model=Reading, names=names, prefix="reading")
+        sample = {"count": _SAMPLE} if found.format in _CORPORA else {}
+        self.reading = Generated(data, model=Reading, names=names, prefix="reading", initial=sample)
         if found.splits:
             self.reading.offer("split", {split: split for split in found.splits})
         if found.needs_corpus:
@@ -115,5 +118,5 @@ class ImportForms:
         if self.columns.errors:
             return None
         if not self.reading.is_bound:
-            return Reading(columns=self.columns.columns())
+            return Reading(columns=self.columns.columns(), **self.reading.initial)
         return self.reading.validated(Reading, columns=self.columns.columns())

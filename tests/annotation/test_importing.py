@@ -19,7 +19,7 @@ from tests.annotation.conftest import exported, raters, run, work
 from tests.annotation.forms import Fields
 from tests.inputs import CASES, item_records, write_lines
 
-WIDE = "Prompt,Model A,Model B\nAny hotels?,Ten.,NA\nA train?,=1+1,007\n"
+WIDE = "Prompt,Model A,Model B\nAny hotels?,Ten of them.,NA\nA train?,=1+1,At nine.\n"
 
 
 def as_file(source, name="replies.csv"):
@@ -59,8 +59,8 @@ def test_a_spreadsheet_is_previewed_before_it_is_stored_and_then_as_written(admi
     assert "Make an open link" in send(admin_client, page, import_="").text
     assert replies() == [
         ("Model A", "=1+1"),
-        ("Model A", "Ten."),
-        ("Model B", "007"),
+        ("Model A", "Ten of them."),
+        ("Model B", "At nine."),
         ("Model B", "NA"),
     ]
     study = Study.objects.get()

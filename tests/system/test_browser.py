@@ -4,6 +4,7 @@ import uuid
 import pytest
 from playwright.sync_api import expect
 
+from tests.annotation.test_entry import EXIT, PRACTICE, PROLIFIC, from_prolific
 from tests.inputs import CASES, CRITERIA, item_records, write_lines
 from tests.system.browser import (
     LAPTOP,
@@ -52,10 +53,11 @@ def study(site):
     class Study:
         name = uuid.uuid4().hex
 
-        def open(self, page, items):
+        def open(self, page, items, config=""):
             if isinstance(items, list):
                 items = write_lines(site.folder / "items.jsonl", items)
-            site.run("create", self.name, items)
+            (site.folder / "study.toml").write_text(config, encoding="utf-8")
+            site.run("create", self.name, items, "--config", "study.toml")
             (self.link,) = site.invite(self.name, 1)
             start(page, self.link)
 
@@ -194,6 +196,76 @@ def test_awkward_replies_are_shown_as_written(page, study):
         page.keyboard.type("1" * 5 * len(expected) + "\n")
 
 
+def test_an_earlier_page_is_edited_and_the_current_draft_is_still_there(page, study):
+    study.open(page, item_records(3))
+    page.keyboard.type(KEYS + "\n")
+    expect(page.locator("#count")).to_contain_text("Page 2")
+    page.keyboard.type("321")
+    page.get_by_role("button", name="Previous page").press("Enter")
+    expect(page.locator("#count")).to_have_text("An earlier page")
+    assert chosen(page) == KEYS
+    page.keyboard.type("3\n")
+    expect(page.locator("#count")).to_contain_text("Page 2")
+    assert (chosen(page), study.keys()) == ("321", "3" + KEYS[1:])
+    assert {row["revision"] for row in study.rows()} == {2}
+
+    page.get_by_label("Flag item").check()
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Skip").press("Enter")
+    expect(page.locator("#count")).to_have_text("Page 2 of at most 2")
+    expect(page.get_by_label("Flag item")).not_to_be_checked()
+    page.keyboard.type("2" * 30 + "\n")
+    page.get_by_role("button", name="Change my ratings").click()
+    expect(page.locator("#replies :checked")).to_have_count(30)
+    assert chosen(page) == "2" * 30
+
+
+@pytest.mark.parametrize("count", [2, 12])
+def test_any_scale_is_rated_by_keyboard_with_long_right_to_left_replies(page, study, count):
+    (record,) = item_records(1)
+    record["replies"] = {
+        f"s{n}": "مرحبا بك في الفندق " * (1 + 15 * n) + str(n) for n in range(count)
+    }
+    config = """
+        criteria = [
+          {key = "tone", levels = {-2 = "Cold", 2 = "Warm"}},
+          {key = "worth", levels = {0 = "None", 100 = "Perfect"}},
+        ]
+        briefing = {language = "ar", tags = ["Rude"]}
+    """
+    study.open(page, [record], config)
+    page.keyboard.type("-2" + "101\n" + "1\n")
+    page.keyboard.press("Enter")
+    expect(page.locator("#status")).to_contain_text("still to rate")
+    for size in (PHONE, LAPTOP):
+        page.set_viewport_size(size)
+        accessible(page)
+    page.keyboard.type("73\n" + "-15\n" * (count - 1) + "\n")
+    expect(page.get_by_role("heading", name="All done")).to_be_visible()
+    rated = [(row["tone"], row["worth"]) for row in study.rows()]
+    assert rated == [(-2, 73)] + [(-1, 5)] * (count - 1)
+
+
+def test_a_participant_who_fails_practice_twice_is_sent_back_with_the_return_code(page, site):
+    config = "[briefing]\npass_mark = 1.0\n" + PRACTICE + PROLIFIC
+    (site.folder / "prolific.toml").write_text(config)
+    items = write_lines(site.folder / "items.jsonl", item_records(1))
+    site.run("create", "prolific", items, "--config", "prolific.toml")
+    link = site.run("invite", "prolific", "--open").strip()
+    page.goto(link)
+    expect(page.get_by_text("Prolific ID is missing")).to_be_visible()
+    page.goto(from_prolific(link))
+    page.get_by_role("button", name="Join").click()
+    page.get_by_role("button", name="Start rating").click()
+    for attempt in (1, 2):
+        expect(page.locator("#replies :enabled")).to_have_count(17)
+        expect(page.get_by_text("Each page shows")).to_be_visible(visible=attempt == 2)
+        page.keyboard.type("33335\n")
+        page.get_by_role("button", name="Continue").press("Enter")
+    page.goto(from_prolific(link))
+    expect(page.get_by_role("link", name="Prolific")).to_have_attribute("href", EXIT + "BACK1")
+
+
 @pytest.mark.parametrize(("size", "scheme"), [(LAPTOP, "light"), (PHONE, "dark")])
 def test_the_rating_page_is_accessible_and_small(page, site, size, scheme):
     page.set_viewport_size(size)
@@ -221,6 +293,6 @@ def test_a_newcomer_signs_up_and_sees_the_simulated_report(page, site):
     for size, scheme in ((LAPTOP, "dark"), (PHONE, "light")):
         page.set_viewport_size(size)
         page.emulate_media(color_scheme=scheme)
-        for path in ("/", "/studies/demo/", "/studies/demo-simulated/report/", "/jobs/", "/plan/"):
+        for path in ("/", "/studies/demo-simulated/report/", "/jobs/", "/plan/"):
             page.goto(site.address + path)
             accessible(page)

@@ -114,7 +114,7 @@ def test_four_published_systems_are_compared_in_the_browser_alone(tmp_path, data
             click(page, "JSON", "link")
         report = json.loads(download.value.path().read_text())
         for tab in ("Annotators", "Items", "Models", "API"):
-            page.get_by_role("link", name=tab, exact=True).click()
+            page.get_by_role("link", name=tab, exact=True).first.click()
             look(page, tab.lower())
         study = "/studies/booking-replies"
         for path in ("/tokens/", "/jobs/1/", "/models/train", f"{study}/systems/new"):
