@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, get_args
 
+from corpora.conversations import transcript
 from corpora.errors import InputError
 from corpora.fields import (
     context_of,
@@ -87,7 +88,7 @@ def _item(record: Row) -> Item:
             raise ValueError(f"`{key}` is missing")
     written = mapping_of(record.get("replies") or {}, "replies")
     given = {system: text for system, text in written.items() if text is not None}
-    replies = {name_of(s, "system"): text_of(text, f"replies.{s}") for s, text in given.items()}
+    replies = {name_of(s, "system"): _reply(text, f"replies.{s}") for s, text in given.items()}
     if len(replies) < len(given):
         raise ValueError("two systems' names differ only in spaces")
     return Item(
@@ -97,6 +98,13 @@ def _item(record: Row) -> Item:
         references=references_of(record.get("reference", record.get("references"))),
         dialogue=optional_name(record.get("dialogue"), "dialogue"),
         grounding=grounding_of(record.get("grounding")),
+    )
+
+
+def _reply(value: Any, field: str) -> str:
+    """A list of messages is a whole conversation."""
+    return text_of(
+        transcript(context_of(value, field)) if isinstance(value, list) else value, field
     )
 
 

@@ -51,6 +51,9 @@ class Reading(BaseModel):
     control: bool = Field(
         default=False, description='add the system "control": a reply from another dialogue'
     )
+    goals: bool = Field(
+        default=False, description="for live chat: take MultiWOZ's goals, not its turns"
+    )
 
 
 @dataclass(frozen=True)

@@ -47,14 +47,20 @@ def load_items(
     paths: Sequence[Path],
     reading: Reading = Reading(),  # noqa: B008 - frozen
     corpus: Path | None = None,
+    *,
+    unpaired: bool = False,
 ) -> ItemSet:
-    """Every item or an InputError. `corpus` is the MultiWOZ that prediction files reply to."""
+    """Every item or an InputError. `corpus` is the MultiWOZ that prediction files reply to.
+
+    `unpaired` allows systems that share no item, as when whole conversations are rated singly.
+    """
     load = Load(reading, corpus)
     for kind, sources in _by_format(paths).items():
         kind.add(sources, load)
     pool = load.gathering.item_set()
     if (
-        len(pool.systems) > 1
+        not unpaired
+        and len(pool.systems) > 1
         and len(pool.items) > 1
         and all(len(i.replies) < 2 for i in pool.items)
     ):

@@ -14,6 +14,7 @@ from corpora.items import Item, System
 from corpora.multiwoz.database import Database
 from corpora.multiwoz.delexicalise import Delexicaliser
 from corpora.multiwoz.files import DATABASE_DOMAINS, CorpusFiles, holds_dialogues
+from corpora.multiwoz.goals import goal_items
 from corpora.multiwoz.reader import dialogue_items
 from corpora.multiwoz.responses import Response, holds_responses, read_responses
 from corpora.multiwoz.stand_in import values_database
@@ -57,6 +58,10 @@ class MultiWOZFormat(Format):
         else:
             split = chosen_split(files.splits, load.reading.split, files.path)
             source, dialogues = files.dialogues(split)
+        if load.reading.goals:
+            for item in goal_items(dialogues, str(source)):
+                load.gathering.add(item, str(source))
+            return
         if files.has_database:
             database = Database({name: files.table(name) for name in DATABASE_DOMAINS})
             delexicaliser = Delexicaliser(database)
