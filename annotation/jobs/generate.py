@@ -73,7 +73,7 @@ def write_replies(
     With the items' `corpus`, a chat model's replies are delexicalised like the reference.
     """
     progress(0, len(items), f"starting {name}")
-    writer, provenance = _writer(spec, hardware or Hardware())
+    writer, provenance = writer_for(spec, hardware or Hardware())
     written = collect(job, writer, spec, f"{spec.seed}/{name}", name, items, progress)
     replies = {item.id: text for item in items if (text := written[item.id].text) is not None}
     failures = {key: reply.failure for key, reply in written.items() if reply.text is None}
@@ -146,7 +146,7 @@ def checkpoint_provenance(checkpoint: Checkpoint) -> dict[str, Any]:
     }
 
 
-def _writer(spec: SystemSpec, hardware: Hardware) -> tuple[Writer, dict[str, Any]]:
+def writer_for(spec: SystemSpec, hardware: Hardware) -> tuple[Writer, dict[str, Any]]:
     check_system(spec)
     source = spec.model_dump(include={"model", "endpoint", "instructions"}, exclude_defaults=True)
     if spec.endpoint:
