@@ -15,7 +15,7 @@ run-light: .venv/.core
 	$(BIN)/rejoinder serve --demo $(ARGS)
 
 test: .venv/.dev
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest -n auto --maxprocesses 8 --dist worksteal $(ARGS)
 
 lint: export REJOINDER_HOME := $(CURDIR)/.venv/lint-home
 lint: .venv/.dev

@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from django.test import override_settings
 from hypothesis import settings
 
 from metrics.extras import has_models
@@ -25,6 +26,13 @@ def pytest_runtest_makereport():
 @pytest.hookimpl(wrapper=True)
 def pytest_make_collect_report():
     return _forbid_skip((yield))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _quick_passwords():
+    """The real hasher is slow on purpose. Servers that the tests start still use it."""
+    with override_settings(PASSWORD_HASHERS=["django.contrib.auth.hashers.MD5PasswordHasher"]):
+        yield
 
 
 @pytest.fixture(scope="session")

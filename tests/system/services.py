@@ -9,16 +9,30 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+import weakref
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import httpx
 import pytest
+from filelock import FileLock
+
+_reserved = []
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """One that stays ours while a server is down: the system hands out none this low, and other
+    test processes see the lock."""
+    folder = Path(tempfile.gettempdir(), f"rejoinder-test-ports-{os.getuid()}")
+    folder.mkdir(exist_ok=True)
+    for port in range(21000, 30000):
+        lock = FileLock(folder / str(port), blocking=False)
+        with suppress(OSError):  # A lock's Timeout is one.
+            lock.acquire()
+            socket.create_server(("127.0.0.1", port)).close()
+            _reserved.append(lock)
+            return port
+    raise AssertionError("no port is free")
 
 
 def until(check, seconds=90):
@@ -111,6 +125,9 @@ class Site:
         self.address = f"http://127.0.0.1:{self.port}"
         base = {"REJOINDER_HOME": str(folder / "home"), "DATABASE_URL": ""}
         self.env = os.environ | base | variables
+        self._evaluator = self._evaluator_env = None
+        self._open = ExitStack()
+        weakref.finalize(self, self._open.close)
 
     def attempt(self, *arguments):
         command = [*self.command, *map(str, arguments)]
@@ -149,5 +166,19 @@ class Site:
 
     def query(self, expression):
         """Evaluates with the models in scope, in a process of the installation's own."""
-        code = f"import json; from annotation.models import *; print(json.dumps({expression}))"
-        return json.loads(self.run("shell", "--no-imports", "-v", 0, "-c", code))
+        if self._evaluator_env != self.env:
+            self._open.close()
+            code = Path(__file__).with_name("evaluator.py").read_text()
+            process = subprocess.Popen(
+                [*self.command, "shell", "--no-imports", "-v", "0", "-c", code],
+                env=self.env,
+                cwd=self.folder,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                text=True,
+            )
+            self._evaluator, self._evaluator_env = self._open.enter_context(process), dict(self.env)
+        print(json.dumps(expression), file=self._evaluator.stdin, flush=True)
+        answer = json.loads(self._evaluator.stdout.readline())
+        assert "value" in answer, answer["error"]
+        return answer["value"]

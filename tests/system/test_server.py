@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import httpx
+import pytest
 
 from tests.inputs import CASES, answers_for, item_records, write_lines
 from tests.system.services import Site, listening, until
@@ -103,12 +104,12 @@ def test_the_web_process_imports_neither_torch_nor_matplotlib(tmp_path):
     assert Site(tmp_path, (sys.executable, "-c", code)).run() == "[]\n"
 
 
-def test_the_apps_tests_also_pass_on_postgresql(database_url):
+@pytest.mark.parametrize(
+    "names", ["protocol design jobs dashboard demo", "entry rating settings importing api"]
+)
+def test_the_apps_tests_also_pass_on_postgresql(names, database_url):
     env = os.environ | {"REJOINDER_TEST_DATABASE_URL": database_url}
-    files = [
-        f"tests/annotation/test_{name}.py"
-        for name in ("protocol", "design", "jobs", "dashboard", "demo")
-    ]
+    files = [f"tests/annotation/test_{name}.py" for name in names.split()]
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *files]
     result = subprocess.run(command, env=env, cwd=ROOT, capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stdout
