@@ -30,6 +30,8 @@ def part(record: Any, key: str, kind: type[Kind], *, optional: bool = False) -> 
         raise ValueError(f"what holds `{key}` should be a JSON object")
     value = record.get(key)
     if isinstance(value, kind):
+        if isinstance(value, str):
+            text_of(value, key)
         return value
     if value is None and optional:
         return kind()
@@ -50,7 +52,7 @@ def spoken(turn: Any) -> tuple[Speaker, str]:
     speaker = _SPEAKERS.get(part(turn, "speaker", str).strip().lower())
     if speaker is None:
         raise ValueError("`speaker` should be user or system")
-    return speaker, text_of(part(turn, "utterance", str), "utterance")
+    return speaker, part(turn, "utterance", str)
 
 
 def dialogue_name(record: Row) -> str:

@@ -8,8 +8,11 @@ from typing import Literal
 
 from corpora.headings import (
     NAMES,
-    is_about_replies,
     plain_name,
+    says_detail,
+    says_only_detail,
+    says_part_of_item,
+    says_remark,
     says_reply,
     says_system,
     words,
@@ -104,25 +107,22 @@ class _Guesser:
 
     def _systems(self, context: str | None) -> list[str]:
         """The columns of replies, in a table that has no column of systems' names."""
-        named = [c for c in self.free if says_reply(c) or says_system(c)]
-        left = [
-            c
-            for c in self.free
-            if self.filled[c]
-            and not is_about_replies(c)
-            and self.free[c] not in (*NAMES["item"], *NAMES["annotator"])
-            and (c in named or self._prose(c))
-            and not (c == "column 1" and all(map(_LABEL.fullmatch, self.filled[c])))  # an index
-        ]
+        left = [column for column in self.free if self._may_hold_replies(column)]
         doubtful = {c: why for c in left if (why := self._unlike_replies(c, left, context))}
-        # `gpt-4-review` could be a system or an opinion of one.
-        for column in named:
-            if column not in left and self._prose(column) and len(left) < 2:
-                doubtful[column] = "its name suggests remarks"
         self.doubts += [f"`{c}` may not be a system: {why}" for c, why in doubtful.items()]
         if not left and not doubtful:
             self.doubts.append("no column looks like replies")
         return [column for column in left if column not in doubtful]
+
+    def _may_hold_replies(self, column: str) -> bool:
+        cells = self.filled[column]
+        if not cells or says_remark(column) or says_only_detail(column):
+            return False
+        if self.free[column] in (*NAMES["item"], *NAMES["annotator"]):
+            return False
+        if says_detail(column) or column == "column 1":  # Data frames leave their index unnamed.
+            return self._prose(column) and not all(map(_LABEL.fullmatch, cells))
+        return self._prose(column) or says_reply(column) or says_system(column)
 
     def _unlike_replies(self, column: str, others: list[str], context: str | None) -> str:
         cells, order = self.filled[column], list(self.sample)
@@ -134,6 +134,8 @@ class _Guesser:
             return "it could be the reference" if len(others) > 1 else ""
         if not self._prose(column):
             return "it holds numbers or codes" if any(map(self._prose, others)) else ""
+        if says_detail(column) or says_part_of_item(column):
+            return "its heading could mean something else"
         if says_reply(column):
             return ""
         if sum(map(says_reply, others)) > 1:

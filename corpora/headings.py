@@ -59,18 +59,26 @@ NAMES = {
 _KNOWN = {name for names in NAMES.values() for name in names}
 
 # A column headed by one of these words is about the replies, and is not one.
-_ABOUT = set(
-    "note comment remark observation thought feedback explanation rationale reason reasoning "
-    "justification critique review reviewer verdict judgment judgement assessment evaluation eval "
-    "annotation annotator rater author owner issue problem error todo flag check checked "
-    "score rating rank ranking grade quality accuracy correct correctness overall label winner "
-    "preference preferred better vote bleu meteor rouge bertscore perplexity probability "
-    "confidence category topic domain subject intent theme type kind tag class group difficulty "
-    "language lang locale source dataset split status priority title description summary "
-    "translation date time timestamp created updated latency seconds ms duration cost token "
-    "length count temperature seed id index row turn url link file path meta metadata unnamed "
+_REMARKS = set(
+    "note comment remark observation thought feedback explanation rationale justification "
+    "critique review reviewer verdict judgment judgement assessment evaluation annotation "
+    "annotator rater todo flag score rating grade label winner vote metadata unnamed "
     "notiz notizen anmerkung anmerkungen bemerkung bemerkungen kommentar kommentare nota "
     "comentario observaciones observacoes commentaire remarque opmerkingen 备注 備考".split()
+)
+# These head a column of details, but may also be part of a system's name: `low temperature`.
+_DETAILS = set(
+    "reason reasoning eval author owner issue problem error check checked rank ranking quality "
+    "accuracy correct correctness overall preference preferred better bleu meteor rouge bertscore "
+    "perplexity probability confidence category topic domain subject intent theme type kind tag "
+    "class group difficulty language lang locale source dataset split status priority title "
+    "description summary translation date time timestamp created updated latency seconds ms "
+    "duration cost token length count temperature seed id index row turn url link file path".split()
+)
+# And these may head either a system or a part of the item: `prompt B`, `system prompt`.
+_PARTS = set(
+    "prompt context history question query instruction input user persona fact grounding "
+    "knowledge passage document reference ref gold expected target name setting".split()
 )
 _REPLY_WORDS = set("reply replies response output answer completion generation prediction".split())
 _SYSTEM_WORDS = re.compile(
@@ -100,8 +108,20 @@ def is_known(heading: str) -> bool:
     return plain_name(heading) in _KNOWN
 
 
-def is_about_replies(heading: str) -> bool:
-    return any(word in _ABOUT or word.removesuffix("s") in _ABOUT for word in words(heading))
+def says_remark(heading: str) -> bool:
+    return _among(heading, _REMARKS) > 0 or heading.lower().partition(".")[0] == "meta"
+
+
+def says_detail(heading: str) -> bool:
+    return _among(heading, _DETAILS) > 0
+
+
+def says_only_detail(heading: str) -> bool:
+    return 0 < _among(heading, _DETAILS) == len(words(heading))
+
+
+def says_part_of_item(heading: str) -> bool:
+    return _among(heading, _PARTS) > 0
 
 
 def says_reply(heading: str) -> bool:
@@ -111,3 +131,9 @@ def says_reply(heading: str) -> bool:
 def says_system(heading: str) -> bool:
     lettered = len(heading) == 1 and heading.isascii() and heading.isalpha()
     return lettered or any(_SYSTEM_WORDS.fullmatch(word) for word in words(heading))
+
+
+def _among(heading: str, vocabulary: set[str]) -> int:
+    return sum(
+        word in vocabulary or word.removesuffix("s") in vocabulary for word in words(heading)
+    )

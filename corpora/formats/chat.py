@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 from corpora.errors import InputError
 from corpora.fields import context_of, first_of, grounding_of, name_of, optional_name, references_of
@@ -90,11 +91,11 @@ def _ids(logs: list[_Log], systems: list[str]) -> list[str]:
     if all(own) and (len(set(own)) < len(own) or len(set(systems)) == 1):
         return own
     seen: Counter[tuple[str, str]] = Counter()
-    ids = []
+    ids, id_of = [], cache(made_id)  # Each system repeats the context.
     for log, system in zip(logs, systems, strict=True):
-        texts = [message.content for message in _spoken(log.item.context)]
-        seen[key := (made_id(texts), system)] += 1
-        ids.append(made_id(texts, seen[key]))
+        texts = tuple(message.content for message in _spoken(log.item.context))
+        seen[key := (id_of(texts, 1), system)] += 1
+        ids.append(id_of(texts, seen[key]))
     return ids
 
 

@@ -18,4 +18,5 @@ class ItemsFormat(Format):
 
     def add(self, sources: Sequence[Source], load: Load) -> None:
         for source in sources:
-            add_items(source, load.gathering, need_replies=False)
+            answered = bool(first_record(source).get("replies"))
+            add_items(source, load.gathering, need_replies=answered)

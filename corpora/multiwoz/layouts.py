@@ -36,7 +36,7 @@ def check_dialogue(name: str, dialogue: Any, source: str) -> None:
 
 
 def _check_turn(turn: Any, *, by_system: bool) -> None:
-    text_of(part(turn, "text", str), "text")
+    part(turn, "text", str)
     for span in part(turn, "span_info", list, optional=True):
         _check_span(span)
     for state in part(turn, "metadata", dict).values() if by_system else ():

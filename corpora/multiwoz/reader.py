@@ -117,8 +117,8 @@ def spans(turn: dict[str, Any]) -> list[Span]:
 
 def belief_of(metadata: dict[str, Any]) -> Belief:
     belief = {
-        domain: {
-            slot_name(slot): text
+        _value(domain): {
+            slot_name(_value(slot)): text
             for slot, value in (state["semi"] | state["book"]).items()
             if isinstance(value, str) and (text := _value(value)) not in _UNSET
         }
@@ -140,7 +140,7 @@ def _requests(turn: dict[str, Any]) -> dict[str, list[str]]:
         return {}
     pairs = (acts[act] for act in acts if act.endswith("-Request") and isinstance(acts[act], list))
     slots = (
-        str(pair[0]).lower() for found in pairs for pair in found if isinstance(pair, list) and pair
+        _value(str(pair[0])) for found in pairs for pair in found if isinstance(pair, list) and pair
     )
     return {"requested": [_LONG_SLOTS.get(slot, slot) for slot in slots]}
 

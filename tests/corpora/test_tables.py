@@ -85,6 +85,10 @@ def wide(*systems, **roles):
             "question=asked,answer,model=name,prediction",
             Columns(context="question", system="model", reply="prediction", reference="answer"),
         ),
+        (
+            "prompt=asked,meta-llama/Llama-3,GPT-4,GPT-4 notes,GPT-4 tokens=number,Source",
+            wide("meta-llama/Llama-3", "GPT-4", context="prompt"),
+        ),
         ("dialogue=asked,Response", Columns(context="dialogue", reply="Response")),
     ],
 )
@@ -98,7 +102,9 @@ def test_usual_headings_are_guessed(tmp_path, header, expected):
     [
         ("prompt=asked,a,b,Hinweis=sparse", "`Hinweis` may not be a system: many of its cells"),
         ("prompt=asked,a,b,level=label", "`level` may not be a system: it holds short labels"),
-        ("setting,prompt=asked,a,b", "`setting` may not be a system: it stands before"),
+        ("prompt=asked,system prompt,a,b", "`system prompt` may not be a system: its heading"),
+        ("prompt=asked,a,b,low temperature", "`low temperature` may not be a system: its heading"),
+        ("scene,prompt=asked,a,b", "`scene` may not be a system: it stands before"),
         ("prompt=asked,answer,a,b", "`answer` may not be a system: it could be the reference"),
         ("prompt=asked,model_a=name,response_a,response_b", "`model_a` may not be a system"),
         ("prompt=asked,question=asked,a,b", "both `prompt` and `question`"),
