@@ -47,11 +47,12 @@ def train_checkpoint(
     settings: TrainingSettings,
     data: Callable[[], TrainingData],
     progress: Progress,
+    recipe: dict[str, Any] | None = None,
 ) -> Checkpoint:
     """An earlier attempt's checkpoint is used again."""
     from generation.training import train
 
-    recipe = recipe_of(job.arguments, settings)
+    recipe = recipe or recipe_of(job.arguments, settings)
     if checkpoint := trained_already(name, recipe):
         return checkpoint
     shown = 0.0

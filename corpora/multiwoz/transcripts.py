@@ -68,15 +68,19 @@ def transcript_items(transcripts: Sequence[Transcript], corpus: MultiWOZ) -> lis
     ]
 
 
+def named_domain(text: str) -> str:
+    """The last one that a normalised text names, but a taxi goes between the others' places."""
+    named = [str(match.lastgroup) for match in _DOMAIN_WORDS.finditer(text)]
+    return "taxi" if "taxi" in named else "".join(named[-1:])
+
+
 def _turns(name: str, transcript: Transcript, corpus: MultiWOZ) -> Iterator[Item]:
     context: list[Message] = []
     domain = ""
     for index, line in enumerate(transcript):
         text = re.sub(r"[\[\]]", "", line)  # Some copies mark values with brackets.
         plain = normalise(text)
-        named = [str(match.lastgroup) for match in _DOMAIN_WORDS.finditer(plain)]
-        if named:  # A taxi goes between places of the other domains.
-            domain = "taxi" if "taxi" in named else named[-1]
+        domain = named_domain(plain) or domain
         masked = corpus.delexicalise(plain, domain)
         if index % 2:
             yield Item(f"{name}-{index // 2 + 1}", tuple(context), {}, (masked,), name)
