@@ -5,7 +5,9 @@ python -m benchmarks.coverage [--studies 2000] [--seed 0]
 
 import argparse
 from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from itertools import combinations
+from typing import TypeVar
 
 import numpy as np
 from scipy import special
@@ -15,6 +17,9 @@ from metrics.statistics.estimate import LEVEL, Estimate
 from metrics.statistics.intervals import holm
 from metrics.statistics.sample import Sample
 from metrics.statistics.simulation import EFFECTS, Effects, Layout, Model
+
+Design = TypeVar("Design")
+Figures = dict[str, list[float]]
 
 LAYOUTS = {
     "thesis": Layout(items=28, annotators=9, overlap=1, common=1),
@@ -40,7 +45,7 @@ def plain_t(sample: Sample, first: int, second: int | None = None) -> Estimate:
     return Estimate(value=mean, low=mean - margin, high=mean + margin, n=n, p=p)
 
 
-def measure(layout: Layout, effects: Effects, studies: int, seed: int) -> dict[str, list[float]]:
+def measure(layout: Layout, effects: Effects, studies: int, seed: int) -> Figures:
     """Each figure as [ours, plain t], in percent."""
     rng = np.random.default_rng(seed)
     seen = defaultdict(list)
@@ -53,22 +58,24 @@ def measure(layout: Layout, effects: Effects, studies: int, seed: int) -> dict[s
             ours, width = Comparison(sample), sample.high - sample.low
             for s in range(6):
                 both = (ours.mean(s), plain_t(sample, s))
-                seen[f"{name}: means"].append([_holds(e, truth[s]) for e in both])
+                seen[f"{name}: means"].append([holds(e, truth[s]) for e in both])
                 seen[FLAWED].append([_flawed(e, sample.low, sample.high) for e in both])
             for a, b in PAIRS:
                 both = (ours.difference(a, b), plain_t(sample, a, b))
-                seen[f"{name}: differences"].append([_holds(e, truth[a] - truth[b]) for e in both])
+                seen[f"{name}: differences"].append([holds(e, truth[a] - truth[b]) for e in both])
                 seen[FLAWED].append([_flawed(e, -width, width) for e in both])
         sample = Model((0.0,) * 6, effects).rate(layout, rng)
         ours = Comparison(sample)
         tests = ([ours.difference(*p) for p in PAIRS], [plain_t(sample, *p) for p in PAIRS])
         seen["false claim"].append([min(holm([e.p or 1 for e in t])) < LEVEL for t in tests])
-    return {name: (100 * np.mean(rows, axis=0)).tolist() for name, rows in sorted(seen.items())}
+    return percentages(seen)
 
 
-def _holds(estimate: Estimate, truth: float) -> bool:
+def holds(estimate: Estimate, truth: float) -> bool:
+    """An interval may be open at one end."""
     low, high = estimate.low, estimate.high
-    return low is not None and high is not None and low <= truth <= high
+    bounded = low is not None or high is not None
+    return bounded and (low is None or low <= truth) and (high is None or truth <= high)
 
 
 def _flawed(estimate: Estimate, lowest: float, highest: float) -> bool:
@@ -76,22 +83,36 @@ def _flawed(estimate: Estimate, lowest: float, highest: float) -> bool:
     return low is None or high is None or low < lowest or high > highest or high - low < 1e-6
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def percentages(seen: Mapping[str, list[list[bool]]]) -> Figures:
+    return {name: (100 * np.mean(rows, axis=0)).tolist() for name, rows in sorted(seen.items())}
+
+
+def print_row(design: str, size: str, found: Figures, *, first: bool) -> None:
+    if first:
+        print("| design | effects |", " | ".join(found), "|\n" + "|---" * (len(found) + 2) + "|")
+    cells = " | ".join(
+        f"{ours:.1f}" + "".join(f" ({x:.1f})" for x in plain) for ours, *plain in found.values()
+    )
+    print(f"| {design} | {size} | {cells} |", flush=True)
+
+
+def run(
+    description: str | None,
+    designs: Mapping[str, Design],
+    measure: Callable[[Design, Effects, int, int], Figures],
+    sizes: Sequence[str] = tuple(EFFECTS),
+) -> None:
+    """Prints a table with a row for each design and size of effects."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--studies", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    print("Percent of simulated studies: Rejoinder (plain t-test)\n")
-    cases = [(design, size) for design in LAYOUTS for size in EFFECTS]
+    print("Percent of simulated studies: Rejoinder (the plain method)\n")
+    cases = [(design, size) for design in designs for size in sizes]
     for index, (design, size) in enumerate(cases):
-        found = measure(LAYOUTS[design], EFFECTS[size], options.studies, options.seed + index)
-        if index == 0:
-            print(
-                "| design | effects |", " | ".join(found), "|\n" + "|---" * (len(found) + 2) + "|"
-            )
-        cells = " | ".join(f"{ours:.1f} ({plain:.1f})" for ours, plain in found.values())
-        print(f"| {design} | {size} | {cells} |", flush=True)
+        found = measure(designs[design], EFFECTS[size], options.studies, options.seed + index)
+        print_row(design, size, found, first=index == 0)
 
 
 if __name__ == "__main__":
-    main()
+    run(__doc__, LAYOUTS, measure)

@@ -1,6 +1,7 @@
 """Public rating sets as tidy tables. docs/development.md says where they come from."""
 
 import csv
+import gzip
 import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -52,3 +53,31 @@ def dstc9_ratings(data: Path, path: Path) -> Path:
         for scores in zip(turn["accuracy"], turn["appropriateness"], strict=True)
     )
     return write_csv(path, ["item", "system", "accuracy", "appropriateness"], rows)
+
+
+def fed_dialogues(data: Path, path: Path) -> Path:
+    """FED's whole conversations, rated by the unnamed annotators of Mehri and Eskenazi (2020)."""
+    entries = json.loads(gzip.decompress((data / "ratings/fed/fed_data.json.gz").read_bytes()))
+    whole = [entry for entry in entries if "response" not in entry]
+    criteria = list(whole[0]["annotations"])
+    rows = (
+        [item, entry["system"], *scores]
+        for item, entry in enumerate(whole)
+        for scores in zip(*(entry["annotations"][c] for c in criteria), strict=True)
+    )
+    return write_csv(path, ["item", "system", *criteria], rows)
+
+
+def marco_comparisons(data: Path, path: Path) -> Path:
+    """MarCo against HDSA and against the human reply, from Wang et al. (2020)."""
+    file = data / "pairwise/marco_multiwoz.json.gz"
+    sides = {"MarCo": "left", "Tie": "tie", "HDSA": "right", "System": "right"}
+    rows = (
+        [f"{dialogue['file']}-{turn['turn_num']}", dialogue["file"], "MarCo", name]
+        + [sides[vote] for vote in votes]
+        for dialogue in json.loads(gzip.decompress(file.read_bytes()))
+        for turn in dialogue["info"]
+        for key, name in (("MarCo vs. HDSA", "HDSA"), ("MarCo vs. system", "human"))
+        for votes in zip(turn[key]["Completion"], turn[key]["Readability"], strict=True)
+    )
+    return write_csv(path, ["item", "dialogue", "left", "right", "completion", "readability"], rows)

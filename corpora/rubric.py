@@ -28,6 +28,18 @@ RATING_COLUMNS = (
     "tags",
     "flagged",
     "attention",
+    "round",
+    "step",
+)
+# And those that a comparisons table adds.
+COMPARISON_COLUMNS = (
+    "left",
+    "right",
+    "left_role",
+    "right_role",
+    "left_text",
+    "right_text",
+    "identical",
 )
 MAX_POINTS = 101
 
@@ -46,7 +58,7 @@ class Criterion(BaseModel):
         key = column_key(key)
         if not re.fullmatch(r"[^\W_]\w*", key):
             raise ValueError("should be made of letters, digits and underscores")
-        if key in RATING_COLUMNS:
+        if key in (*RATING_COLUMNS, *COMPARISON_COLUMNS):
             raise ValueError(f"{key} is already a column of the ratings table")
         return key
 

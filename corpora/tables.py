@@ -3,7 +3,7 @@
 import math
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -24,6 +24,7 @@ __all__ = [
     "decode",
     "parse_json",
     "parse_number",
+    "plain_row",
     "read_table",
     "read_text",
     "table_of",
@@ -33,6 +34,7 @@ FORMULA_START = re.compile(r"'*[=+\-@\t\r]")
 
 _ESCAPED = re.compile("'" + FORMULA_START.pattern)
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
+_EXCUSED = re.compile(r"n/a\b")  # with the reason after it, as in FED
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
@@ -66,22 +68,35 @@ class Table:
 @lru_cache(maxsize=4096)
 def parse_number(text: str, decimal_comma: bool) -> float | None:
     text = text.strip().lower().replace("\N{MINUS SIGN}", "-")
-    if text in _MISSING:
+    if text in _MISSING or _EXCUSED.match(text):
         return math.nan
     if decimal_comma or not _MAYBE_THOUSANDS.fullmatch(text):
         text = text.replace(",", ".")
     return float(text) if _NUMBER.fullmatch(text) and math.isfinite(float(text)) else None
 
 
-def read_table(path: Path, required: Sequence[str]) -> Table:
-    """Read the table whose header names the `required` columns, whatever stands above it."""
+def plain_row(table: Table, row: Row, numeric: Iterable[str]) -> Row:
+    """With the `numeric` columns as numbers, and every other cell as text or a whole number."""
+    plain: Row = {k: v if isinstance(v, int | str | None) else cell_text(v) for k, v in row.items()}
+    for column in numeric:
+        number = parse_number(cell_text(row.get(column)), table.decimal_comma)
+        if number is not None:
+            whole = int(number) if number.is_integer() else number
+            plain[column] = None if math.isnan(number) else whole
+    return plain
+
+
+def read_table(path: Path, *layouts: Sequence[str]) -> Table:
+    """Read the table whose header names one layout's columns, whatever stands above it."""
+    known = {column for layout in layouts for column in layout}
     sheets = [
         sheet
-        for sheet in read_sheets(Source(path), lambda heading: column_key(heading) in required)
-        if set(required) <= set(map(column_key, sheet.header))
+        for sheet in read_sheets(Source(path), lambda heading: column_key(heading) in known)
+        if any(set(layout) <= set(map(column_key, sheet.header)) for layout in layouts)
     ]
     if not sheets:
-        raise InputError(f"no header row names the columns {', '.join(required)}", path, 1)
+        wanted = "; or ".join(", ".join(layout) for layout in layouts)
+        raise InputError(f"no header row names the columns {wanted}", path, 1)
     if len(sheets) > 1:
         names = " and ".join(sheet.name for sheet in sheets)
         raise InputError(f"the sheets {names} each hold such a table; keep only one", path)

@@ -4,16 +4,14 @@ from dataclasses import replace
 
 from annotation.models import Study
 from annotation.queries.studies import config_of, ratings_table, reply_scores, scored_metrics
-from corpora.ratings_file import ratings_from
+from corpora.judgments import judgments_from
 from metrics.statistics.build import Evidence
 
 
 def evidence_of(study: Study) -> Evidence:
     config, scores = config_of(study), reply_scores(study)
     return Evidence(
-        ratings=replace(
-            ratings_from(ratings_table(study), config.criteria), simulated=study.simulated
-        ),
+        ratings=replace(judgments_from(ratings_table(study), config), simulated=study.simulated),
         config=config,
         scores=scores,
         from_study=not study.imported,

@@ -11,11 +11,11 @@ from django.template.loader import render_to_string
 from annotation.reports.exports import score_table, table_bytes
 from annotation.reports.figures import charts
 from annotation.reports.latex import escape, latex_document, latex_table
-from annotation.reports.methods import exclusions, methods
+from annotation.reports.methods import adaptation, exclusions, methods, task
 from annotation.reports.sections import all_tables
 from corpora.config import config_text, without_prolific
+from corpora.judgments import tidy_judgments
 from corpora.presets import THESIS_RUBRIC
-from corpora.ratings_file import tidy_rows
 from metrics.statistics.build import Evidence
 from metrics.statistics.plan import typical_seconds
 from metrics.statistics.report import Report
@@ -33,7 +33,13 @@ def report_bundle(report: Report, evidence: Evidence, html: str) -> bytes:
         for chart in found
     }
     roles = {name: system.role for name, system in report.systems.items()}
-    config = evidence.config.model_copy(update={"systems": roles, "title": report.title})
+    known = {
+        "systems": roles,
+        "title": report.title,
+        "protocol": report.protocol,
+        "live": report.live,
+    }
+    config = evidence.config.model_copy(update=known)
     scales = {(key, c.low, c.high) for key, c in report.criteria.items()}
     context = {
         "report": report,
@@ -41,6 +47,8 @@ def report_bundle(report: Report, evidence: Evidence, html: str) -> bytes:
         "from_study": evidence.from_study,
         "rubric": config.criteria or [c for c in THESIS_RUBRIC if (c.key, c.low, c.high) in scales],
         "exclusions": exclusions(report),
+        "task": task(report),
+        "adaptation": adaptation(report.adaptive) if report.adaptive else "",
         "seconds": typical_seconds(report),
         "uncounted": evidence.ratings.uncounted,
     }
@@ -56,7 +64,7 @@ def report_bundle(report: Report, evidence: Evidence, html: str) -> bytes:
         "report.tex": latex_document(tables, figures),
         "study.toml": config_text(without_prolific(config)),
         "ratings.jsonl": table_bytes(
-            ratings.columns, tidy_rows(evidence.ratings), "jsonl", "ratings"
+            ratings.columns, tidy_judgments(evidence.ratings), "jsonl", "ratings"
         ),
         "manifest.json": json.dumps(_manifest(report, evidence), indent=2, ensure_ascii=False),
         **tables,

@@ -17,6 +17,8 @@ from metrics.statistics.report import Report
 WIDTH = 10.5  # inches
 
 INK, BLUE, GREY = "#1d2530", "#23599c", "#69727e"
+COLOURS = {"model": BLUE, "reference": INK, "control": GREY}
+MARKERS = {"model": "o", "reference": "D", "control": "s"}
 _FALLBACK_FONTS = {"Noto Sans CJK JP", "PingFang SC", "Microsoft YaHei", "Arial Unicode MS"}
 _STYLE: Any = {
     "font.size": 9,

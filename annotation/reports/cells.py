@@ -36,9 +36,10 @@ class Cell:
     @property
     def interval(self) -> str:
         estimate = self.estimate
-        if estimate is None or estimate.low is None or estimate.high is None:
+        if estimate is None or (estimate.low is None and estimate.high is None):
             return ""
-        return f"[{self._number(estimate.low)}, {self._number(estimate.high)}]"
+        low = "\N{MINUS SIGN}∞" if estimate.low is None else self._number(estimate.low)
+        return f"[{low}, {'∞' if estimate.high is None else self._number(estimate.high)}]"
 
     @property
     def p_text(self) -> str:

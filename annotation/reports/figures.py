@@ -1,47 +1,25 @@
 """The report's charts. Shape and lightness carry the meaning, so they survive greyscale."""
 
-import math
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import matplotlib as mpl
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
 
-from annotation.reports.canvas import BLUE, GREY, INK, WIDTH, Chart, grid, room_for, short
+from annotation.reports.canvas import COLOURS, INK, MARKERS, WIDTH, Chart, grid, room_for, short
 from annotation.reports.cells import Cell
+from annotation.reports.system_figures import system_charts
 from annotation.reports.tables import system_label, system_order
-from metrics.statistics.report import CriterionReport, Report
-
-_COLOURS = {"model": BLUE, "reference": INK, "control": GREY}
-_MARKERS = {"model": "o", "reference": "D", "control": "s"}
-_PANELS_A_ROW = 6
+from metrics.statistics.report import Report
 
 
 def charts(report: Report) -> dict[str, list[Chart]]:
     """By the section of the report that they belong to."""
     if not report.counts.ratings:
         return {}
-    found = {"Systems": _system_charts, "Agreement": _agreement_charts, "Metrics": _metric_charts}
+    found = {"Systems": system_charts, "Agreement": _agreement_charts, "Metrics": _metric_charts}
     return {section: list(of(report)) for section, of in found.items()}
-
-
-def _system_charts(report: Report) -> Iterator[Chart]:
-    yield Chart(
-        "means",
-        "Means and intervals",
-        "Each mean with its 95% interval. Where they lie close, only part of the scale is shown.",
-        _means,
-    )
-    caption = "Box plots of item means: median, quartiles, and whiskers to the lowest and highest."
-    yield Chart("box-plots", "Spread over items", caption, _boxes)
-    if any(_points(criterion) for criterion in report.criteria.values()):
-        caption = "The percentage of each system's ratings at each point of the scale."
-        yield Chart("distributions", "Ratings given", caption, _distributions)
 
 
 def _agreement_charts(report: Report) -> Iterator[Chart]:
@@ -56,111 +34,17 @@ def _agreement_charts(report: Report) -> Iterator[Chart]:
 
 def _metric_charts(report: Report) -> Iterator[Chart]:
     main, systems = report.criteria[report.main_criterion], system_order(report)
-    if not any(main.metric_means.values()):
+    if not any(main.metric_means.values()) or len(main.groups) > 1:
         return
     title = f"Metrics against {main.name}"
-    caption = "Each system's mean score, and its mean rating with the 95% interval."
+    figure = "strength" if report.pairwise else "mean rating"
+    caption = f"Each system's mean score, and its {figure} with the 95% interval."
     models = [name for name in systems if report.systems[name].role == "model"]
     # Beside a reference that scores 100 against itself, the models would be one blot.
     if 1 < len(models) < len(systems):
         yield Chart("metrics-models", f"{title}, models only", caption, partial(_scatter, models))
         title += ", all systems"
     yield Chart("metrics", title, caption, partial(_scatter, systems))
-
-
-def _by_criterion(
-    report: Report, below: float = 0.35
-) -> tuple[Figure, list[tuple[Axes, CriterionReport]], list[str]]:
-    """A panel for each criterion, with a row for each system."""
-    systems = system_order(report)
-    labels = [short(system_label(report, name)) for name in systems]
-    height, count = 0.27 * len(systems) + 0.1, len(report.criteria)
-    figure, panels = grid(count, _PANELS_A_ROW, height, room_for(labels), below)
-    for index, (panel, criterion) in enumerate(zip(panels, report.criteria.values(), strict=True)):
-        panel.set_title(short(criterion.name, 120 // min(count, _PANELS_A_ROW)))
-        panel.set_ylim(len(systems) - 0.4, -0.6)
-        first = index % _PANELS_A_ROW == 0
-        panel.set_yticks(range(len(systems)) if first else [], labels if first else [])
-        panel.tick_params(length=0, pad=5)
-        panel.spines["left"].set_visible(False)
-    return figure, list(zip(panels, report.criteria.values(), strict=True)), systems
-
-
-def _scale_axis(panel: Axes, criterion: CriterionReport) -> None:
-    margin = 0.05 * (criterion.high - criterion.low) or 0.5
-    panel.set_xlim(criterion.low - margin, criterion.high + margin)
-    panel.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-    panel.grid(axis="x")
-
-
-def _means(report: Report) -> Figure:
-    figure, panels, systems = _by_criterion(report)
-    for panel, criterion in panels:
-        _scale_axis(panel, criterion)
-        for row, name in enumerate(systems):
-            mean, role = criterion.systems[name], report.systems[name].role
-            if mean.value is not None:
-                ends = [mean.value if end is None else end for end in (mean.low, mean.high)]
-                style: Any = {"marker": _MARKERS[role], "markevery": [1], "color": _COLOURS[role]}
-                panel.plot([ends[0], mean.value, ends[1]], [row] * 3, markersize=5, **style)
-        if 0 < panel.dataLim.width < (criterion.high - criterion.low) / 4:
-            # On the whole scale, intervals this close would hide behind their markers.
-            panel.autoscale(axis="x")
-            panel.xaxis.set_major_locator(MaxNLocator(3))
-    return figure
-
-
-def _boxes(report: Report) -> Figure:
-    figure, panels, systems = _by_criterion(report)
-    for panel, criterion in panels:
-        _scale_axis(panel, criterion)
-        rows = [row for row, name in enumerate(systems) if name in criterion.distributions]
-        if rows:
-            names, y = [systems[row] for row in rows], np.array(rows)
-            low, q1, median, q3, high = np.array(
-                [criterion.distributions[n].quartiles for n in names]
-            ).T
-            colours = [_COLOURS[report.systems[name].role] for name in names]
-            panel.hlines(y, low, high, colours, linewidth=1, zorder=2)
-            panel.barh(y, q3 - q1, 0.55, left=q1, color="#dfe8f4", edgecolor=colours, zorder=3)
-            panel.vlines(median, y - 0.36, y + 0.36, INK, linewidth=2.2, zorder=4, capstyle="butt")
-    return figure
-
-
-def _points(criterion: CriterionReport) -> list[str]:
-    counts = [found.counts for found in criterion.distributions.values()]
-    return list(counts[0]) if counts and all(counts) else []
-
-
-def _distributions(report: Report) -> Figure:
-    most = max(len(_points(criterion)) for criterion in report.criteria.values())
-    figure, panels, systems = _by_criterion(report, below=0.35 + 0.2 * math.ceil(most / 5))
-    for panel, criterion in panels:
-        points = _points(criterion)
-        panel.set_xlim(0, 1)
-        panel.set_xticks([0, 0.5, 1], ["0", "50", "100"])
-        shades = [mpl.colormaps["Blues"](x) for x in np.linspace(0.18, 0.95, len(points))]
-        for row, name in enumerate(systems):
-            if points and name in criterion.distributions:
-                counts = np.array(list(criterion.distributions[name].counts.values()))
-                shares = counts / counts.sum()
-                spans = list(zip(np.cumsum(shares) - shares, shares, strict=True))
-                panel.broken_barh(
-                    spans, (row - 0.36, 0.72), facecolors=shades, edgecolor="white", linewidth=0.5
-                )
-        if points:
-            spacing: Any = {"handlelength": 0.8, "handletextpad": 0.2, "columnspacing": 0.5}
-            panel.legend(
-                [Patch(color=shade) for shade in shades],
-                points,
-                loc="upper center",
-                bbox_to_anchor=(0.5, 0),
-                borderaxespad=1.7,
-                ncols=5,
-                frameon=False,
-                **spacing,
-            )
-    return figure
 
 
 def _heat_map(report: Report) -> Figure:
@@ -214,13 +98,13 @@ def _scatter(systems: list[str], report: Report) -> Figure:
         for number, name in enumerate(systems, 1):
             mean, role = main.systems[name], report.systems[name].role
             if name in scores and mean.value is not None:
-                x, colour = scores[name], _COLOURS[role]
+                x, colour = scores[name], COLOURS[role]
                 if mean.low is not None and mean.high is not None:
                     panel.plot([x, x], [mean.low, mean.high], color=colour, linewidth=0.8)
                 panel.plot(
                     x,
                     mean.value,
-                    _MARKERS[role],
+                    MARKERS[role],
                     color=colour,
                     markersize=11,
                     mec="white",

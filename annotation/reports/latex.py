@@ -21,6 +21,7 @@ _ESCAPES = str.maketrans(
         "α": r"$\alpha$",
         "κ": r"$\kappa$",
         "ρ": r"$\rho$",
+        "∞": r"$\infty$",
         "×": r"$\times$",
         "\N{MINUS SIGN}": "$-$",
         "\N{EN DASH}": "--",

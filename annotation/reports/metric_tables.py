@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from annotation.reports.cells import Cell, Column, ReportTable, columns
+from annotation.reports.pairwise_tables import pick_table
 from annotation.reports.tables import system_label, system_order
 from metrics.statistics.estimate import Estimate
 from metrics.statistics.report import FEW_SYSTEMS, Report
@@ -29,34 +30,28 @@ def metric_tables(report: Report) -> Iterator[ReportTable]:
             for name in system_order(report)
         ],
     )
-    yield _correlations(
-        report,
-        "reply",
-        "Correlation by reply",
-        "Each reply's score against its mean rating. The yardstick is one annotator's ratings "
-        "against the mean of the others'.",
-    )
-    yield _correlations(
-        report,
-        "within_item",
-        "Correlation within an item",
-        "Among the replies to one item, averaged over items. Accuracy is the share of pairs that "
-        "the metric puts in the same order as people did; 0.5 is chance.",
-    )
+    if report.pairwise:
+        yield pick_table(report)
+        caption = "The gap between two replies' scores, against the mean vote on them."
+        yield _correlations(report, "reply", "Correlation by pair", caption)
+    else:
+        yield from _by_reply(report)
     models = sum(system.role == "model" for system in report.systems.values())
     warning = " With so few models, one swap changes these a great deal: do not rely on them."
     yield _correlations(
         report,
         "system",
         "Correlation by system",
-        "Each system's mean score over its rated replies against its mean rating."
+        "Each system's mean score over its judged replies against its "
+        + ("strength." if report.pairwise else "mean rating.")
         + (warning if models < FEW_SYSTEMS else ""),
     )
     if len(report.metrics) > 1:
+        measure = "the share of sides picked right" if report.pairwise else "Spearman's ρ by reply"
         yield ReportTable(
             "metric-tests",
             "Does one metric follow people better?",
-            "The gap in Spearman's ρ by reply, on the models' replies. Bold gaps stand after "
+            f"The gap in {measure}, on the models' replies. Bold gaps stand after "
             "Holm's correction.",
             columns(["Criterion", "Metric", "minus", "Gap"]),
             [
@@ -72,6 +67,23 @@ def metric_tables(report: Report) -> Iterator[ReportTable]:
         )
 
 
+def _by_reply(report: Report) -> Iterator[ReportTable]:
+    yield _correlations(
+        report,
+        "reply",
+        "Correlation by reply",
+        "Each reply's score against its mean rating. The yardstick is one annotator's ratings "
+        "against the mean of the others'.",
+    )
+    yield _correlations(
+        report,
+        "within_item",
+        "Correlation within an item",
+        "Among the replies to one item, averaged over items. Accuracy is the share of pairs that "
+        "the metric puts in the same order as people did; 0.5 is chance.",
+    )
+
+
 def _correlations(report: Report, level: str, title: str, caption: str) -> ReportTable:
     methods = _METHODS if level == "reply" else _METHODS | _ACCURACY
     scopes = {"models": "Models only"}
@@ -84,7 +96,7 @@ def _correlations(report: Report, level: str, title: str, caption: str) -> Repor
             (report.metrics[name].name, [getattr(getattr(c, scope), level) for scope in scopes])
             for name, c in criterion.correlation.items()
         ]
-        if level == "reply":
+        if level == "reply" and not report.pairwise:
             found.append(("Yardstick", [criterion.annotator_correlation[s] for s in scopes]))
         for name, by_scope in found:
             row = [Cell(criterion.name), Cell(name)]

@@ -1,13 +1,15 @@
 """Which tables the report has, and in what order."""
 
+from annotation.reports.annotator_tables import annotator_tables
 from annotation.reports.cells import ReportTable
 from annotation.reports.metric_tables import metric_tables
+from annotation.reports.pairwise_tables import outcome_tables
 from annotation.reports.tables import (
     agreement_tables,
-    annotator_tables,
     fault_tables,
     side_by_side,
     system_tables,
+    unruled_tables,
 )
 from metrics.statistics.report import Report
 
@@ -15,10 +17,13 @@ from metrics.statistics.report import Report
 def sections(report: Report) -> dict[str, list[ReportTable]]:
     if not report.counts.ratings:
         return {}
+    systems = list(system_tables(report))
+    if report.pairwise:
+        systems[1:1] = outcome_tables(report)
     found = {
-        "Systems": [*system_tables(report), *fault_tables(report)],
+        "Systems": [*systems, *fault_tables(report)],
         "Agreement": list(agreement_tables(report)),
-        "Annotators": list(annotator_tables(report)),
+        "Annotators": [*annotator_tables(report), *unruled_tables(report)],
         "Metrics": list(metric_tables(report)),
         "Side by side": list(side_by_side([report, *report.beside])) if report.beside else [],
     }

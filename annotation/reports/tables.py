@@ -1,11 +1,13 @@
-"""The report's tables about systems and annotators."""
+"""The report's tables about systems and agreement."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations
 
 from annotation.reports.cells import Cell, Column, ReportTable, columns
 from metrics.statistics.estimate import Estimate
 from metrics.statistics.report import Ranking, Report
+from metrics.statistics.wording import plural
 
 AGREEMENT = {
     "fleiss_kappa": "Fleiss' κ",
@@ -38,14 +40,14 @@ def system_order(report: Report) -> list[str]:
 
 
 def system_tables(report: Report) -> Iterator[ReportTable]:
-    yield _means(report, report.criteria, "means", "Mean ratings")
+    yield from _standings(report, report.criteria)
     if len(report.systems) > 1:
-        yield _differences(report, report.criteria, "differences", "Paired differences")
+        yield _differences(report, report.criteria)
         yield ReportTable(
             "ranks",
             "Rank ranges",
             "The places that each system could hold, given which pairs can be told apart.",
-            [Column("System"), *_criteria(report)],
+            [Column("System"), *criterion_columns(report)],
             [
                 [Cell(system_label(report, name))]
                 + [Cell(_places(criterion, name)) for criterion in report.criteria.values()]
@@ -74,7 +76,7 @@ def fault_tables(report: Report) -> Iterator[ReportTable]:
 
 
 def agreement_tables(report: Report) -> Iterator[ReportTable]:
-    yield _agreement(report, report.criteria, "agreement", "Agreement between annotators")
+    yield _agreement(report, report.criteria)
     main = report.criteria[report.main_criterion]
     if main.disputed:
         has_text = main.disputed[0].text is not None
@@ -93,75 +95,56 @@ def agreement_tables(report: Report) -> Iterator[ReportTable]:
         )
 
 
-def annotator_tables(report: Report) -> Iterator[ReportTable]:
-    main = report.main_criterion
-    if report.annotators:
-        names = ["Annotator", "Pages", "Seconds a page", "Agreement", "Severity", "Straight-lining"]
-        ruled = bool(report.exclusion_rules)
-        yield ReportTable(
-            "annotators",
-            f"Annotators, on {report.criteria[main].name}",
-            "Agreement is Pearson's r with the mean of the others who rated the same replies, and "
-            "severity is how far below that mean the annotator rates. A page is straight-lined "
-            "when all its replies got the same ratings.",
-            columns([*names, "Control below reference", *["Left out for"] * ruled]),
-            [
-                [
-                    *(Cell(name), Cell(found.pages, 0), Cell(found.seconds, 0)),
-                    *(Cell(found.agreement[main]), Cell(found.severity[main])),
-                    Cell(found.straight_lining, percent=True),
-                    Cell(found.control_below_reference, percent=True),
-                    *[Cell(", ".join(RULES[rule] for rule in found.excluded_by))] * ruled,
-                ]
-                for name, found in report.annotators.items()
-            ],
-            for_paper=False,
-        )
-    yield ReportTable(
-        "effects",
-        "Position and length",
-        "The change in rating, within a page and with the system held equal. The p-values are "
-        "not adjusted.",
-        [Column("For a reply that is"), *_criteria(report)],
-        [
-            [Cell(label)]
-            + [Cell(c.effects[key], 3, p=c.effects[key].p) for c in report.criteria.values()]
-            for key, label in (("position", "one place further down"), ("length", "twice as long"))
-        ],
-    )
+def unruled_tables(report: Report) -> Iterator[ReportTable]:
     unruled = {
         key: c.without_exclusions for key, c in report.criteria.items() if c.without_exclusions
     }
     if unruled:
-        for table, key, title in (
-            (_means, "means", "Mean ratings"),
-            (_differences, "differences", "Paired differences"),
-            (_agreement, "agreement", "Agreement"),
+        for table in (
+            *_standings(report, unruled),
+            _differences(report, unruled),
+            _agreement(report, unruled),
         ):
-            yield table(
-                report, unruled, f"{key}-without-rules", f"{title}, without the exclusion rules"
-            )
+            key, title = f"{table.key}-without-rules", f"{table.title}, without the exclusion rules"
+            yield replace(table, key=key, title=title)
 
 
 def side_by_side(reports: Sequence[Report]) -> Iterator[ReportTable]:
     """Agreement and means in several studies, such as a pilot and the main one."""
     names = {key: c.name for report in reports for key, c in report.criteria.items()}
     absent = Estimate.undefined("not in this study")
-    titles = [r.title + (" (simulated)" if r.simulated else "") for r in reports]
+    mixed = len({r.pairwise for r in reports}) > 1
+    titles = [
+        r.title + " (pairwise)" * (mixed and r.pairwise) + " (simulated)" * r.simulated
+        for r in reports
+    ]
     coefficients = ["fleiss_kappa", "fleiss_kappa_common", "alpha_ordinal", "gwet_ac2"]
+    kinds = dict.fromkeys("strengths" if r.pairwise else "mean ratings" for r in reports)
     systems = dict.fromkeys(name for report in reports for name in system_order(report))
-    for key, title, label, parts in (
-        ("agreement", "Agreement", "Coefficient", {c: AGREEMENT[c] for c in coefficients}),
-        ("systems", "Mean ratings", "System", {name: name for name in systems}),
+    for key, field, title, label, parts in (
+        (
+            "agreement",
+            "agreement",
+            "Agreement",
+            "Coefficient",
+            {c: AGREEMENT[c] for c in coefficients},
+        ),
+        (
+            "systems",
+            "standing",
+            " and ".join(kinds).capitalize(),
+            "System",
+            {name: name for name in systems},
+        ),
     ):
         rows = []
         for criterion, name in names.items():
             found = [report.criteria.get(criterion) for report in reports]
-            scales = dict.fromkeys(f"{c.low:g} to {c.high:g}" for c in found if c)
+            scales = dict.fromkeys(c.scale or "compared" for c in found if c)
             heading = Cell(f"{name} ({'; '.join(scales)})")
             rows += [
                 [heading, Cell(part_name)]
-                + [Cell(getattr(c, key).get(part, absent) if c else absent) for c in found]
+                + [Cell(getattr(c, field).get(part, absent) if c else absent) for c in found]
                 for part, part_name in parts.items()
             ]
         caption = (
@@ -171,37 +154,63 @@ def side_by_side(reports: Sequence[Report]) -> Iterator[ReportTable]:
         yield ReportTable(f"beside-{key}", f"{title}, side by side", caption, heads, rows, 2)
 
 
-def _criteria(report: Report) -> list[Column]:
+def criterion_columns(report: Report) -> list[Column]:
     return columns(criterion.name for criterion in report.criteria.values())
 
 
-def _means(report: Report, found: Mapping[str, Ranking], key: str, title: str) -> ReportTable:
-    def cell(ranking: Ranking, name: str) -> Cell:
-        models = [e.value for s, e in ranking.systems.items() if report.systems[s].role == "model"]
-        mean = ranking.systems[name]
-        best = report.systems[name].role == "model" and len(models) > 1 and mean.value is not None
-        return Cell(mean, strong=best and abs((mean.value or 0) - (models[0] or 0)) < 1e-9)
+def _standings(report: Report, found: Mapping[str, Ranking]) -> Iterator[ReportTable]:
+    """Strengths or means; and before plain means that would mislead, those on equal items."""
 
-    scaled = [Column(c.name, scale=f"{c.low:g} to {c.high:g}") for c in report.criteria.values()]
-    return ReportTable(
-        key,
-        title,
-        "The mean of each system's item means, with its 95% interval. The highest among the models "
-        "is in bold, whether or not its lead is clear. Compare systems by their paired "
-        "differences: these intervals also hold the variation that all systems share.",
-        [Column("System"), Column("Items"), *scaled],
-        [
-            [
-                Cell(system_label(report, name)),
-                Cell(max(r.systems[name].n for r in found.values()), 0),
-            ]
-            + [cell(ranking, name) for ranking in found.values()]
+    def table(
+        key: str, title: str, caption: str, by: Mapping[str, dict[str, Estimate]]
+    ) -> ReportTable:
+        def cell(criterion: str, name: str) -> Cell:
+            ranking, figures = found[criterion], by[criterion]
+            models = [s for s in ranking.ranks if report.systems[s].role == "model"]
+            ranks_them = figures is ranking.standing and len(ranking.groups) < 2
+            if not ranks_them or name not in models or len(models) < 2:
+                return Cell(figures[name])
+            gap = (figures[name].value or 0) - (figures[models[0]].value or 0)
+            return Cell(figures[name], strong=abs(gap) < 1e-9)
+
+        scaled = [Column(report.criteria[c].name, scale=report.criteria[c].scale) for c in by]
+        rows = [
+            [Cell(system_label(report, name)), Cell(max(f[name].n for f in by.values()), 0)]
+            + [cell(criterion, name) for criterion in by]
             for name in system_order(report)
-        ],
-    )
+        ]
+        heads = columns(["System", "Pairs" if report.pairwise else "Items"])
+        return ReportTable(key, title, caption, [*heads, *scaled], rows)
+
+    bold = "The highest among the models is in bold, whether or not its lead is clear."
+    plain = {key: ranking.systems for key, ranking in found.items()}
+    if report.pairwise:
+        caption = (
+            "Bradley-Terry strengths with 95% intervals, centred on 0. A lead of 0.4 means a 60% "
+            f"chance of being preferred, and 1 means 73%, with a tie as half a win. {bold}"
+        )
+        yield table("strengths", "Strengths", caption, plain)
+        return
+    if adjusted := {key: ranking.adjusted for key, ranking in found.items() if ranking.adjusted}:
+        caption = (
+            "The mean that each system would have had on all the rated items, judging by those "
+            f"that it shares with others, with its 95% interval. {bold}"
+        )
+        yield table("equal-items", "Means on equal items", caption, adjusted)
+    caption = "The mean of each system's item means, with its 95% interval. "
+    if adjusted:
+        caption += (
+            "They are over different items: where the table above has a column, rank by that."
+        )
+    else:
+        caption += (
+            f"{bold} Compare systems by their differences: these intervals also hold the "
+            "variation that all systems share."
+        )
+    yield table("means", "Mean ratings", caption, plain)
 
 
-def _differences(report: Report, found: Mapping[str, Ranking], key: str, title: str) -> ReportTable:
+def _differences(report: Report, found: Mapping[str, Ranking]) -> ReportTable:
     by_criterion = []
     for ranking in found.values():
         cells = {}
@@ -213,12 +222,23 @@ def _differences(report: Report, found: Mapping[str, Ranking], key: str, title: 
                 cells[pair] = Cell(gap, strong=d.distinguishable, p=d.p_holm)
         by_criterion.append(cells)
     unrated = Cell(Estimate.undefined("no ratings"))
+    paired = {d.paired for ranking in found.values() for d in ranking.differences}
+    if report.pairwise:
+        title, basis = "Differences in strength", "From all the comparisons that link the two."
+    elif paired == {False}:
+        title, basis = "Unpaired differences", "Between means over different items."
+    elif False in paired:
+        title = "Differences"
+        basis = "On the items rated for both systems, or between their means if those are too few."
+    else:
+        title, basis = "Paired differences", "On the items rated for both systems."
     return ReportTable(
-        key,
+        "differences",
         title,
-        "On the items rated for both systems. Bold pairs can be told apart after Holm's correction "
-        "for all pairs on that criterion. The p-values are corrected; the 95% intervals are not.",
-        [Column("System"), Column("minus"), *_criteria(report)],
+        f"{basis} Bold pairs can be told apart after Holm's correction for all pairs on that "
+        "criterion. The p-values are corrected; the 95% intervals are not."
+        + (" Both allow for the adaptive design." if report.adaptive else ""),
+        [Column("System"), Column("minus"), *criterion_columns(report)],
         [
             [*map(Cell, pair), *(cells.get(pair, unrated) for cells in by_criterion)]
             for pair in combinations(system_order(report), 2)
@@ -227,20 +247,27 @@ def _differences(report: Report, found: Mapping[str, Ranking], key: str, title: 
     )
 
 
-def _agreement(report: Report, found: Mapping[str, Ranking], key: str, title: str) -> ReportTable:
+def _agreement(report: Report, found: Mapping[str, Ranking]) -> ReportTable:
     shared = [Cell(r.agreement["raw_agreement"].n, 0) for r in found.values()]
+    unit = (
+        "A vote is for the stronger system, for the weaker, or a tie."
+        if report.pairwise
+        else "A reply that several systems wrote counts once."
+    )
+    repeated = f"{plural(report.judged).capitalize()} judged more than once"
     return ReportTable(
-        key,
-        title,
-        "With 95% intervals, for these annotators on other dialogues. A reply that several systems "
-        "wrote counts once. Krippendorff asks for an α of 0.8, or 0.667 at the least, before "
-        "single ratings are relied on; means over many need less.",
-        [Column("Coefficient"), *_criteria(report)],
+        "agreement",
+        "Agreement between annotators",
+        f"With 95% intervals, for these annotators on other dialogues. {unit} Krippendorff asks "
+        "for an α of 0.8, or 0.667 at the least, before single judgments are relied on; means over "
+        "many need less.",
+        [Column("Coefficient"), *criterion_columns(report)],
         [
             [Cell(label), *(Cell(r.agreement[name], 3) for r in found.values())]
             for name, label in AGREEMENT.items()
+            if all(name in r.agreement for r in found.values())
         ]
-        + [[Cell("Replies rated more than once"), *shared]],
+        + [[Cell(repeated), *shared]],
     )
 
 

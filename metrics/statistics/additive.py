@@ -18,6 +18,7 @@ class Additive:
 
     level: Floats  # by system: its expected mean over all the rated items; NaN if it has none
     covariance: Floats  # of the levels, right for their differences only
+    inverse: Floats  # the covariance for noise of variance 1
     linked: Ints  # by system: the same number for those that a chain of shared items joins
 
     @classmethod
@@ -40,13 +41,13 @@ class Additive:
         owner = linked[rated.argmax(axis=1)]
         ease = (table.sum(axis=1) - rated @ effect) / width[:, 0]
         base = divide(sums(owner, ease, systems), sums(owner, size=systems))
-        return cls(effect + base[linked], noise * inverse, linked)
+        return cls(effect + base[linked], noise * inverse, inverse, linked)
 
 
 def components(edges: Floats) -> Ints:
     """For each node, the lowest node that it both reaches and is reached from."""
     reach = reachable(edges)
-    return np.asarray((reach & reach.T).argmax(axis=1))
+    return np.array([row.argmax() for row in reach & reach.T], np.int64)
 
 
 def reachable(edges: Floats) -> Bools:

@@ -8,7 +8,7 @@ from scipy import special
 
 from corpora.config import Exclusions
 from corpora.items import Role
-from metrics.statistics.arrays import Bools, Floats, Ints, groups, label_of, means, sums
+from metrics.statistics.arrays import Bools, Floats, Ints, groups, label_of, means, members, sums
 from metrics.statistics.correlation import Fit, Variable, obstacle, pearson
 from metrics.statistics.estimate import LEVEL, Estimate
 from metrics.statistics.intervals import t_estimate
@@ -40,21 +40,26 @@ def annotator_reports(
     against = {key: list(_against_others(sample, count)) for key, sample in samples.items()}
 
     reports = {}
-    for code, own in enumerate(_members(owner, count)):
+    for code, own in enumerate(members(owner, count)):
         report = AnnotatorReport(
             pages=len(own),
-            seconds=_median(seconds[own]),
-            straight_lining=_share(straight[own], long_enough[own], "no page has three replies"),
-            control_below_reference=_share(
+            seconds=median_of(seconds[own]),
+            straight_lining=exact_share(
+                straight[own], long_enough[own], "no page has three replies"
+            ),
+            control_below_reference=exact_share(
                 below[own], compared[own], "no page has both a control and a reference"
             ),
             agreement={key: found[code][0] for key, found in against.items()},
             severity={key: found[code][1] for key, found in against.items()},
             excluded_by=[],
         )
-        report.excluded_by.extend(_broken_rules(report, main, rules))
-        reports[table.annotators[code]] = report
+        reports[table.annotators[code]] = ruled(report, main, rules)
     return reports
+
+
+def ruled(report: AnnotatorReport, main: str, rules: Exclusions) -> AnnotatorReport:
+    return report.model_copy(update={"excluded_by": list(_broken_rules(report, main, rules))})
 
 
 def _broken_rules(report: AnnotatorReport, main: str, rules: Exclusions) -> Iterator[str]:
@@ -71,15 +76,10 @@ def _broken_rules(report: AnnotatorReport, main: str, rules: Exclusions) -> Iter
             yield rule
 
 
-def _members(group: Ints, count: int) -> list[Ints]:
-    ends = np.cumsum(np.bincount(group, minlength=count))
-    return np.split(np.argsort(group, kind="stable"), ends[:-1]) if count else []
-
-
 def _against_others(sample: Sample, count: int) -> Iterator[tuple[Estimate, Estimate]]:
     """Pearson's r with the others' mean, and how far below that mean the annotator rates."""
     shared = sample.shared
-    for own in _members(shared.annotator, count):
+    for own in members(shared.annotator, count):
         if not len(own):
             yield Estimate.undefined(_ALONE), Estimate.undefined(_ALONE)
             continue
@@ -119,7 +119,7 @@ def _control_below_reference(
     return gap > 0, ~np.isnan(gap)
 
 
-def _share(hits: Bools, counted: Bools, reason: str) -> Estimate:
+def exact_share(hits: Bools, counted: Bools, reason: str) -> Estimate:
     """With Clopper and Pearson's exact interval."""
     n, k = int(counted.sum()), int((hits & counted).sum())
     if not n:
@@ -129,7 +129,7 @@ def _share(hits: Bools, counted: Bools, reason: str) -> Estimate:
     return Estimate(value=k / n, low=low, high=high, n=n)
 
 
-def _median(values: Floats) -> Estimate:
+def median_of(values: Floats) -> Estimate:
     """With the interval between two order statistics, which needs six values."""
     values = np.sort(values[~np.isnan(values)])
     n = len(values)

@@ -55,3 +55,9 @@ def divide(top: Floats, bottom: Floats) -> Floats:
 def effective_count(weights: Floats) -> float:
     """Kish's number of equal groups that would carry as much information as these."""
     return float(weights.sum() ** 2 / (weights**2).sum()) if weights.any() else 0.0
+
+
+def members(group: Ints, count: int) -> list[Ints]:
+    """For each group, where its members are."""
+    ends = np.cumsum(np.bincount(group, minlength=count))
+    return np.split(np.argsort(group, kind="stable"), ends[:-1]) if count else []

@@ -19,6 +19,7 @@ from metrics.statistics.report import (
     CriterionReport,
     Disputed,
     Distribution,
+    Looks,
     MetricTest,
 )
 from metrics.statistics.sample import Coded, Sample
@@ -39,14 +40,18 @@ class Shared:
     scores: dict[str, Floats]
     position: Floats | None
     log_length: Floats | None
+    whole_dialogues: bool
+    looks: Looks | None  # for an adaptive design
 
 
 def criterion_report(shared: Shared, whole: Sample, name: str, question: str) -> CriterionReport:
     table, systems = shared.table, shared.table.systems
     sample = whole if shared.kept.all() else whole.where(shared.kept[whole.row])
-    comparison = Comparison(sample)
+    comparison = Comparison(sample, shared.looks)
     ranking = rank(sample, comparison, systems, shared.common)
-    unruled = None if sample is whole else rank(whole, Comparison(whole), systems, shared.common)
+    unruled = None
+    if sample is not whole:
+        unruled = rank(whole, Comparison(whole, shared.looks), systems, shared.common)
     effects = {
         "position": slope(sample, shared.position, "position"),
         "length": slope(sample, shared.log_length, "text"),
@@ -68,17 +73,14 @@ def criterion_report(shared: Shared, whole: Sample, name: str, question: str) ->
         question=question,
         low=sample.low,
         high=sample.high,
-        verdict=verdict(ranking, shared.roles, effects, unruled),
+        verdict=verdict(
+            ranking, shared.roles, effects, unruled, whole_dialogues=shared.whole_dialogues
+        ),
         distributions={
             system: _distribution(sample, comparison, systems.index(system))
             for system in ranking.ranks
         },
-        annotator_pairs=[
-            AnnotatorPair(
-                first=table.annotators[a], second=table.annotators[b], kappa=kappa, unweighted=plain
-            )
-            for a, b, kappa, plain in pairwise_kappa(sample)
-        ],
+        annotator_pairs=annotator_pairs(sample, table.annotators),
         disputed=_disputed(sample, table),
         effects=effects,
         correlation={metric: correlation(scores) for metric, scores in shared.scores.items()},
@@ -94,6 +96,13 @@ def criterion_report(shared: Shared, whole: Sample, name: str, question: str) ->
         variances=pilot_variances(models.sample),
         without_exclusions=unruled,
     )
+
+
+def annotator_pairs(sample: Sample, names: list[str]) -> list[AnnotatorPair]:
+    return [
+        AnnotatorPair(first=names[a], second=names[b], kappa=kappa, unweighted=plain)
+        for a, b, kappa, plain in pairwise_kappa(sample)
+    ]
 
 
 def _distribution(sample: Sample, comparison: Comparison, system: int) -> Distribution:

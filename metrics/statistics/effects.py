@@ -4,9 +4,8 @@ import numpy as np
 from scipy import sparse
 
 from metrics.statistics.arrays import Floats, Ints, groups, sums
-from metrics.statistics.comparison import two_way
 from metrics.statistics.estimate import Estimate
-from metrics.statistics.intervals import Spread, t_estimate
+from metrics.statistics.intervals import clustered, t_estimate
 from metrics.statistics.sample import Sample
 
 
@@ -29,14 +28,8 @@ def slope(sample: Sample, by_row: Floats | None, column: str) -> Estimate:
         return Estimate.undefined(f"the {column} does not vary apart from the system")
     value = float(x @ y / leverage.sum())
     influence = x * (y - value * x) / leverage.sum()
-
-    def by(group: Ints) -> Spread:
-        return Spread.of(sums(group, influence), sums(group, leverage > 1e-12))
-
-    spread = by(groups(sample.dialogue))
-    if sample.named and spread.freedom:
-        cells = by(groups(sample.dialogue, sample.annotator))
-        spread = two_way(spread, by(sample.annotator), cells.variance)
+    annotator = sample.annotator if sample.named else np.full(len(sample), -1)
+    spread = clustered(influence, (leverage > 1e-12).astype(float), sample.dialogue, annotator)
     return t_estimate(value, spread, len(sample), test=True)
 
 

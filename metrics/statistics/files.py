@@ -5,7 +5,8 @@ from pathlib import Path
 
 from corpora.config import StudyConfig
 from corpora.errors import InputError
-from corpora.ratings_file import read_ratings, read_scores
+from corpora.judgments import read_judgments, replies_in
+from corpora.ratings_file import read_scores
 from metrics.statistics.build import Evidence
 
 
@@ -17,7 +18,7 @@ def read_evidence(
     controls: Sequence[str] = (),
 ) -> Evidence:
     config = config or StudyConfig()
-    ratings = read_ratings(ratings_file, config.criteria)
+    ratings = read_judgments(ratings_file, config)
     if both := set(references) & set(controls):
         raise InputError(f"{both.pop()} cannot be both a reference and a control")
     roles = {
@@ -25,11 +26,11 @@ def read_evidence(
         **dict.fromkeys(references, "reference"),
         **dict.fromkeys(controls, "control"),
     }
-    systems = sorted(set(ratings.system))
+    rated = replies_in(ratings)
+    systems = sorted({system for _, system in rated})
     if unknown := [name for name in roles if systems and name not in systems]:
         raise InputError(f"has no system {unknown[0]}, only {', '.join(systems)}", ratings_file)
     scores = read_scores(scores_file) if scores_file else {}
-    rated = set(zip(ratings.item, ratings.system, strict=True))
     for metric, values in scores.items():
         if rated and rated.isdisjoint(values):
             cause = f"no `{metric}` value has the item and system of a rated reply"

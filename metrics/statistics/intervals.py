@@ -1,13 +1,13 @@
 """From variances to intervals and p-values."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from scipy import special
 
-from metrics.statistics.arrays import TINY, Floats, effective_count
+from metrics.statistics.arrays import TINY, Bools, Floats, Ints, effective_count, groups, sums
 from metrics.statistics.estimate import LEVEL, Estimate
 
 ONE_DIALOGUE = "no interval: the ratings come from a single dialogue"
@@ -20,6 +20,8 @@ class Spread:
 
     variance: float
     freedom: float
+    # The chances that an adaptive design had to favour the estimate, for Bonferroni's bound.
+    looks: int = 1
 
     @classmethod
     def of(cls, deviations: Floats, sizes: Floats) -> Self:
@@ -36,9 +38,12 @@ class Spread:
         count = len(left_out)
         return cls.of((left_out - left_out.mean()) * (count - 1) / count, sizes)
 
+    def plus(self, variance: float) -> Self:
+        return replace(self, variance=self.variance + variance)
+
     @property
     def critical(self) -> float:
-        return float(special.stdtrit(self.freedom, 1 - LEVEL / 2))
+        return float(special.stdtrit(self.freedom, 1 - LEVEL / 2 / self.looks))
 
     @property
     def margin(self) -> float:
@@ -46,7 +51,7 @@ class Spread:
 
     def p_value(self, value: float) -> float:
         p = 2 * special.stdtr(self.freedom, -abs(value) / math.sqrt(self.variance))
-        return max(float(p), 1e-300)
+        return min(max(float(p) * self.looks, 1e-300), 1)
 
     def obstacle(self) -> str | None:
         """Why this gives no interval, if it does not."""
@@ -55,6 +60,59 @@ class Spread:
         if math.isnan(self.variance):
             return "no interval: the value rests on a single dialogue"
         return NO_SPREAD if self.variance < TINY else None
+
+
+def two_way(by_dialogue: Spread, by_annotator: Spread, counted_twice: float) -> Spread:
+    """Join two one-way variances. Annotators can add to the variance, but never reduce it."""
+    if not by_annotator.freedom or not by_annotator.variance:
+        return by_dialogue
+    variance = by_dialogue.variance + max(by_annotator.variance - counted_twice, 0)
+    # A few annotators who happen to agree understate their variance, and Satterthwaite's formula
+    # would then overstate the freedom as well. So it is given that variance one error higher.
+    doubt = by_annotator.variance * math.sqrt(2 / by_annotator.freedom)
+    noise = (
+        by_dialogue.variance**2 / by_dialogue.freedom
+        + (by_annotator.variance + doubt) ** 2 / by_annotator.freedom
+    )
+    fewest = min(by_dialogue.freedom, by_annotator.freedom)
+    return Spread(variance, max((variance + doubt) ** 2 / noise, fewest))
+
+
+def clustered(influence: Floats, weight: Floats, dialogue: Ints, annotator: Ints) -> Spread:
+    """From each row's influence on an estimate. A row that nobody is named for has annotator −1."""
+
+    def by(group: Ints, rows: Bools | slice) -> Spread:
+        return Spread.of(sums(group, influence[rows]), sums(group, weight[rows]))
+
+    spread, named = by(groups(dialogue), slice(None)), annotator >= 0
+    if not named.any() or not spread.freedom:
+        return spread
+    cells = by(groups(dialogue[named], annotator[named]), named)
+    return two_way(spread, by(annotator[named], named), cells.variance)
+
+
+def wilson_estimate(
+    value: float, spread: Spread, n: int, scale: tuple[float, float], step: float
+) -> Estimate:
+    """For a mean: the interval stays inside the scale, and is lopsided near its ends."""
+    low, width = scale[0], scale[1] - scale[0]
+    if not spread.freedom or not width:
+        reason = ONE_DIALOGUE if width else "no interval: the scale is unknown"
+        return Estimate(value=value, n=n, reason=reason)
+    share = (value - low) / width
+    # The number of yes-or-no answers that would be as precise. Half an unseen rating, one
+    # step away, keeps it finite where everyone gave the top of the scale.
+    unseen = 0.5 / n * step / width
+    size = (share * (1 - share) + unseen) / (spread.variance / width**2 + unseen**2 * 2)
+    pull = spread.critical**2 / size
+    centre = (share + pull / 2) / (1 + pull)
+    margin = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+    return Estimate(
+        value=value,
+        low=min(low + width * max(centre - margin, 0), value),
+        high=max(low + width * min(centre + margin, 1), value),
+        n=n,
+    )
 
 
 def t_estimate(

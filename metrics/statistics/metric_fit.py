@@ -9,10 +9,8 @@ from metrics.statistics.arrays import Bools, Floats, Ints, divide, groups, label
 from metrics.statistics.correlation import METHODS, Fit, Variable, among_systems, obstacle, spearman
 from metrics.statistics.estimate import NO_OVERLAP, Estimate
 from metrics.statistics.intervals import t_estimate
-from metrics.statistics.report import ByMethod, Levels
+from metrics.statistics.report import ACCURACY, ByMethod, Levels
 from metrics.statistics.sample import Sample
-
-ACCURACY = "pairwise_accuracy"
 
 
 class Rated:
@@ -85,17 +83,21 @@ class Rated:
 
     def _by_system(self, scores: Floats) -> ByMethod:
         points = np.array(list(self.system_means(scores).values())).reshape(-1, 2)
-        x, y = Variable(points[:, 0]), Variable(points[:, 1])
-        found = {method: among_systems(method, x, y) for method in METHODS}
-        if len(points) < 2 or y.constant:
-            return found | {ACCURACY: Estimate.undefined("no two systems differ in their ratings")}
-        both, _, ordered = _pair_signs(x.ranks[None], y.ranks[None])[:3]
-        accuracy = Estimate(
-            value=float(0.5 + both[0] / ordered[0] / 2),
-            n=int(ordered[0]),
-            reason="no interval: pairs of the same few systems are not independent",
-        )
-        return found | {ACCURACY: accuracy}
+        return by_system(*points.T)
+
+
+def by_system(scores: Floats, ratings: Floats) -> ByMethod:
+    x, y = Variable(scores), Variable(ratings)
+    found = {method: among_systems(method, x, y) for method in METHODS}
+    if len(scores) < 2 or y.constant:
+        return found | {ACCURACY: Estimate.undefined("no two systems differ in their ratings")}
+    both, _, ordered = _pair_signs(x.ranks[None], y.ranks[None])[:3]
+    accuracy = Estimate(
+        value=float(0.5 + both[0] / ordered[0] / 2),
+        n=int(ordered[0]),
+        reason="no interval: pairs of the same few systems are not independent",
+    )
+    return found | {ACCURACY: accuracy}
 
 
 def _by_method(x: Variable, y: Variable, dialogue: Ints) -> ByMethod:

@@ -73,6 +73,8 @@ class Plan(BaseModel):
 
 def from_pilot(report: Report, criterion: str | None = None) -> dict[str, float]:
     """The fields of Assumptions and of Question that a pilot can fill in."""
+    if report.pairwise:
+        raise InputError("the planner works in points of a scale, so a pilot needs ratings")
     key = column_key(criterion or report.main_criterion)
     if key not in report.criteria:
         raise InputError(f"the pilot has no criterion {key}, only {', '.join(report.criteria)}")

@@ -13,10 +13,9 @@ import numpy as np
 from scipy import special
 
 from metrics.statistics.arrays import groups, label_of, sums
-from metrics.statistics.comparison import two_way
 from metrics.statistics.components import TwoWay
 from metrics.statistics.estimate import LEVEL
-from metrics.statistics.intervals import Spread
+from metrics.statistics.intervals import Spread, two_way
 from metrics.statistics.plan import POWER, Assumptions, Option, Plan, Question
 from metrics.statistics.report import Variances
 from metrics.statistics.sample import Sample

@@ -1,6 +1,6 @@
 """One criterion's means, differences, rank ranges and agreement."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from metrics.statistics.agreement import COEFFICIENTS, Replies, fleiss_kappa
 from metrics.statistics.arrays import Bools
 from metrics.statistics.comparison import Comparison
+from metrics.statistics.equal_items import EqualItems
 from metrics.statistics.estimate import LEVEL, Estimate
 from metrics.statistics.icc import intraclass
 from metrics.statistics.intervals import holm
@@ -18,14 +19,49 @@ from metrics.statistics.sample import Sample
 
 def rank(sample: Sample, comparison: Comparison, systems: Sequence[str], common: Bools) -> Ranking:
     found = {name: comparison.mean(code) for code, name in enumerate(systems)}
-    best_first = sorted(found, key=lambda name: _order(found[name]))
-    rated = [name for name in best_first if found[name].value is not None]
-    gaps = {
-        (a, b): comparison.difference(systems.index(a), systems.index(b))
-        for a, b in combinations(rated, 2)
+    order = best_first(found)
+    code = {name: systems.index(name) for name in order if found[name].value is not None}
+    unpaired = {
+        frozenset((a, b))
+        for a, b in combinations(code, 2)
+        if not comparison.paired(code[a], code[b])
     }
-    differences = [Difference(**fields) for fields in tested(gaps)]
+    adjusted = {}
+    if not unpaired and (levels := EqualItems.of(sample, len(systems))):
+        fair = sorted(
+            order, key=lambda n: -round(levels.value(code[n]), 9) if n in code else np.inf
+        )
+        if fair != order or comparison.adaptive:
+            order = fair
+            adjusted = {
+                name: levels.mean(code[name], comparison.looks.means)
+                if name in code
+                else found[name]
+                for name in order
+            }
+    rated = [name for name in order if name in code]
+    return ranked(
+        {name: found[name] for name in order},
+        {(a, b): comparison.difference(code[a], code[b]) for a, b in combinations(rated, 2)},
+        unpaired,
+        agreement=coefficients(sample, common) | intraclass(sample),
+        adjusted=adjusted,
+    )
+
+
+def ranked(
+    systems: dict[str, Estimate],
+    gaps: Mapping[tuple[str, str], Estimate],
+    unpaired: Collection[frozenset[str]] = (),
+    **more: Any,
+) -> Ranking:
+    """Tests the gaps, and finds the places that each system could hold."""
+    differences = [
+        Difference(**fields, paired=frozenset((fields["better"], fields["worse"])) not in unpaired)
+        for fields in tested(gaps)
+    ]
     clear = [d for d in differences if d.distinguishable]
+    rated = [name for name, found in systems.items() if found.value is not None]
     ranks = {
         name: Rank(
             best=1 + sum(d.worse == name for d in clear),
@@ -33,12 +69,7 @@ def rank(sample: Sample, comparison: Comparison, systems: Sequence[str], common:
         )
         for name in rated
     }
-    return Ranking(
-        systems={name: found[name] for name in best_first},
-        differences=differences,
-        ranks=ranks,
-        agreement=_agreement(sample, common),
-    )
+    return Ranking(systems=systems, differences=differences, ranks=ranks, **more)
 
 
 def tested(gaps: Mapping[tuple[str, str], Estimate]) -> Iterator[dict[str, Any]]:
@@ -57,11 +88,12 @@ def tested(gaps: Mapping[tuple[str, str], Estimate]) -> Iterator[dict[str, Any]]
         }
 
 
-def _order(mean: Estimate) -> float:
-    return np.inf if mean.value is None else -round(mean.value, 12)
+def best_first(found: Mapping[str, Estimate]) -> list[str]:
+    values = {name: np.inf if e.value is None else -round(e.value, 9) for name, e in found.items()}
+    return sorted(found, key=values.__getitem__)
 
 
-def _agreement(sample: Sample, common: Bools) -> dict[str, Estimate]:
+def coefficients(sample: Sample, common: Bools) -> dict[str, Estimate]:
     replies = Replies(sample)
     found = {name: coefficient(replies) for name, coefficient in COEFFICIENTS.items()}
     on_common = common[sample.row]
@@ -69,4 +101,4 @@ def _agreement(sample: Sample, common: Bools) -> dict[str, Estimate]:
         found["fleiss_kappa_common"] = Estimate.undefined("no item was common to all annotators")
     else:
         found["fleiss_kappa_common"] = fleiss_kappa(Replies(sample.where(on_common)))
-    return found | intraclass(sample)
+    return found

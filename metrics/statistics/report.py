@@ -4,11 +4,13 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
+from corpora.config import Protocol
 from corpora.items import Role
 from metrics.automatic.scoring import SystemScore
 from metrics.statistics.estimate import Estimate
 
 FEW_SYSTEMS = 10  # Below this, a correlation by system comes with a warning.
+ACCURACY = "pairwise_accuracy"
 
 ByMethod = dict[str, Estimate]  # pearson, spearman, kendall, and at times pairwise_accuracy
 
@@ -28,6 +30,26 @@ class Difference(Part):
     difference: Estimate
     p_holm: float | None
     distinguishable: bool
+    paired: bool = True  # If not, it is between means over different items.
+
+
+class Record(Part):
+    """Counts are of votes. In a rate, each pair of replies weighs the same."""
+
+    wins: int
+    ties: int
+    losses: int
+    identical: int  # of the ties: pairs with the same text, which nobody was asked about
+    win: Estimate
+    tie: Estimate
+    loss: Estimate
+
+
+class Meeting(Record):
+    """The record of `first` against `second`."""
+
+    first: str
+    second: str
 
 
 class Rank(Part):
@@ -70,10 +92,22 @@ class MetricTest(Part):
 
 
 class Ranking(Part):
-    systems: dict[str, Estimate]
+    systems: dict[str, Estimate]  # means, or strengths from comparisons; the best first
     differences: list[Difference]
     ranks: dict[str, Rank]
     agreement: dict[str, Estimate]
+    # Means on equal items. Only in an adaptive study, or where plain means would rank otherwise.
+    adjusted: dict[str, Estimate] = {}
+    # Only from comparisons:
+    records: dict[str, Record] = {}
+    meetings: list[Meeting] = []
+    groups: list[list[str]] = []  # systems that a chain of comparisons links
+    tiers: list[list[str]] = []  # systems that a chain of wins or ties links both ways
+
+    @property
+    def standing(self) -> dict[str, Estimate]:
+        """What the systems are ranked by."""
+        return self.adjusted or self.systems
 
 
 class Variances(Part):
@@ -87,19 +121,23 @@ class Variances(Part):
 class CriterionReport(Ranking):
     name: str
     question: str
-    low: float
-    high: float
+    low: float | None = None  # Comparisons have no scale.
+    high: float | None = None
     verdict: list[str]
-    distributions: dict[str, Distribution]
+    distributions: dict[str, Distribution] = {}
     annotator_pairs: list[AnnotatorPair]
-    disputed: list[Disputed]
-    effects: dict[str, Estimate]  # position, length
+    disputed: list[Disputed] = []
+    effects: dict[str, Estimate]  # length, and position or side
     correlation: dict[str, Correlation]
     metric_means: dict[str, dict[str, float]]  # metric → system → mean over the rated replies
     metric_tests: list[MetricTest]
     annotator_correlation: dict[str, ByMethod]  # models, all
-    variances: Variances | None
+    variances: Variances | None = None
     without_exclusions: Ranking | None
+
+    @property
+    def scale(self) -> str:
+        return "" if self.low is None else f"{self.low:g} to {self.high:g}"
 
 
 class AnnotatorReport(Part):
@@ -109,6 +147,7 @@ class AnnotatorReport(Part):
     control_below_reference: Estimate
     agreement: dict[str, Estimate]  # by criterion
     severity: dict[str, Estimate]
+    left: Estimate | None = None  # the share of their picks, in a pairwise study
     excluded_by: list[str]
 
 
@@ -133,13 +172,30 @@ class Counts(Part):
     dialogues: int
     annotators: int | None
     pages: int | None
-    replies: int
-    ratings: int
+    replies: int  # or pairs of them, in a pairwise study
+    ratings: int  # or votes
+
+
+class Looks(Part):
+    """What p-values are multiplied by, and what the intervals' error rate is divided by."""
+
+    means: int = 1
+    differences: int = 1
+
+
+class Adaptation(Part):
+    rounds: int | None  # None when the table does not say
+    looks: Looks
+    budget: int | None
+    page_size: int | None
 
 
 class Report(Part):
     title: str
     simulated: bool
+    protocol: Protocol
+    live: bool
+    adaptive: Adaptation | None = None
     notes: list[str]
     counts: Counts
     main_criterion: str
@@ -151,3 +207,21 @@ class Report(Part):
     exclusion_rules: dict[str, float]
     versions: dict[str, str]
     beside: list["Report"] = []  # other studies, to set side by side with this one
+
+    @property
+    def pairwise(self) -> bool:
+        return self.protocol.startswith("pairwise")
+
+    @property
+    def whole_dialogues(self) -> bool:
+        return self.protocol.endswith("dialogue")
+
+    @property
+    def shown(self) -> str:
+        """What one system contributes to a page."""
+        return "conversation" if self.whole_dialogues else "reply"
+
+    @property
+    def judged(self) -> str:
+        """What one judgment is about."""
+        return "pair" if self.pairwise else self.shown

@@ -14,7 +14,14 @@ from metrics.statistics.files import read_evidence
 from metrics.statistics.plan import Assumptions, Question
 from metrics.statistics.planning import plan
 from metrics.statistics.simulation import EFFECTS, Layout, Model
-from tests.metrics.tables import COLUMNS, numbers, overall, report_of, rows_of
+from tests.metrics.tables import (
+    COLUMNS,
+    check_figures_or_reasons,
+    numbers,
+    overall,
+    report_of,
+    rows_of,
+)
 
 
 def simulated(seed, qualities=(-1.2, 0, 0.05), layout=None):
@@ -173,11 +180,4 @@ def test_any_small_table_gives_finite_figures_or_reasons(cells, named):
     report = report_of(
         rows, (*COLUMNS, "other", "position", "text"), scores, systems={"c": "control"}
     )
-    leaves = numbers(json.loads(report.model_dump_json()))
-    for path, value in leaves.items():
-        if path[-1] in ("value", "low") and value is None:
-            assert leaves[(*path[:-1], "reason")]
-        elif path[-1] == "low" and (*path[:-1], "value") in leaves:
-            assert (
-                value - 1e-9 <= leaves[(*path[:-1], "value")] <= leaves[(*path[:-1], "high")] + 1e-9
-            )
+    check_figures_or_reasons(report)

@@ -8,7 +8,7 @@ from corpora.config import StudyConfig, read_config
 
 
 class Command(ReportCommand):
-    help = "Write the report for a ratings file. It needs no study, and stores nothing."
+    help = "Write the report for ratings or comparisons. It needs no study, and stores nothing."
     needs_database = False
 
     def add_arguments(self, parser: CommandParser) -> None:
