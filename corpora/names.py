@@ -17,7 +17,7 @@ class Spellings:
 
     def check(self, name: str) -> None:
         """Raise ValueError if an earlier name differs only in case, spacing or Unicode form."""
-        first = self._first.setdefault(_folded(name), name)
+        first = self._first.setdefault(folded(name), name)
         if first != name:
             # An accent typed as one character or as two looks the same unless it is escaped.
             alike = unicodedata.normalize("NFC", name) == unicodedata.normalize("NFC", first)
@@ -29,6 +29,6 @@ class Spellings:
 
 
 @lru_cache(maxsize=4096)  # An items file repeats its systems' names on every line.
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     spaced = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
     return "".join(c for c in spaced if c.isprintable()).rstrip(". ")

@@ -8,11 +8,12 @@ from corpora.dialogues import Turn, dialogue_name, items_of, part, spoken, texts
 from corpora.files import Source
 from corpora.formats.base import Format, Load, chosen_split, in_order
 from corpora.grounding import Belief
+from corpora.names import folded
 from corpora.reading import Description
-from corpora.records import Row, read_records
+from corpora.records import Row, parse_json, read_records
 from corpora.sheets import cell_text
 
-_SPLIT = re.compile(rb'"data_split"\s*:\s*"([\w -]{1,50})"')
+_SPLIT = re.compile(r'"data_split"\s*:\s*("(?:[^"\\]|\\.)*")')
 _NO_DOMAIN = ("", "general", "booking")
 
 
@@ -36,14 +37,18 @@ class ConvLabFormat(Format):
         for source in filter(self.claims, sources):
             for line, record in read_records(source):
                 with within(record.get("dialogue_id"), self.label, str(source), line):
-                    wanted = part(record, "data_split", str) == split
+                    wanted = folded(part(record, "data_split", str)) == split
                     items = items_of(dialogue_name(record), _turns(record)) if wanted else []
                 for item in items:
                     load.gathering.add(item, str(source), line)
 
     def _splits(self, sources: Sequence[Source]) -> list[str]:
-        found = (name for s in filter(self.claims, sources) for name in _SPLIT.findall(s.read()))
-        return in_order([name.decode() for name in found] or ["all"])
+        found = [
+            folded(parse_json(written, str(source)))
+            for source in filter(self.claims, sources)
+            for written in dict.fromkeys(_SPLIT.findall(source.text()))
+        ]
+        return in_order(found or ["all"])
 
 
 def _turns(dialogue: Row) -> Iterator[Turn]:
