@@ -15,6 +15,7 @@ from annotation.views import (
     scores,
     settings,
     studies,
+    training,
 )
 from annotation.views.annotator import protocol, screens
 
@@ -71,6 +72,8 @@ urlpatterns = [
     path("studies/<slug:name>/", include(study)),
     path("models/", artifacts.artifact_list, name="models"),
     path("models/train", artifacts.train, name="train"),
+    path("models/<int:checkpoint_id>/", training.checkpoint_page, name="checkpoint"),
+    path("models/tables/<int:job_id>/", training.tables_page, name="tables"),
     path("jobs/", jobs.job_list, name="jobs"),
     path("jobs/table", jobs.job_table, name="job-table"),
     path("jobs/<int:job_id>/", jobs.job_page, name="job"),

@@ -2,13 +2,14 @@
 
 from collections.abc import Generator, Sequence
 from functools import partial
+from inspect import signature
 from typing import Any
 
 import numpy as np
 import torch
 from jinja2 import TemplateError
 from torch import Tensor
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoModelForCausalLM, AutoTokenizer, Cache
 
 from corpora.errors import InputError
 from corpora.items import Item
@@ -85,6 +86,9 @@ class _Padded:
         self._network, self._prompts, self._count = network, prompts, count
         self._rows, self._real = np.empty(0, np.int64), torch.empty(0)
         self._cache: Any = None
+        # The keyword differs between versions of transformers, and a wrong one is ignored.
+        known = signature(network.forward).parameters
+        self._keyword = "cache" if "cache" in known else "past_key_values"
 
     def room(self, active: np.ndarray) -> int:
         return 0 if len(active) else self._count
@@ -109,11 +113,11 @@ class _Padded:
             input_ids=words,
             attention_mask=self._real,
             position_ids=(self._real.cumsum(1) - 1).clamp(min=0)[:, -words.shape[1] :],
-            past_key_values=self._cache,
             use_cache=True,
             logits_to_keep=1,
+            **{self._keyword: self._cache},
         )
-        if (cache := output.get("past_key_values")) is None:
+        if (cache := next((v for v in output.values() if isinstance(v, Cache)), None)) is None:
             raise InputError("this model keeps no key and value cache; serve it at an endpoint")
         self._cache = cache
         scores: Tensor = output.logits[:, -1].float()

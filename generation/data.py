@@ -9,17 +9,32 @@ from corpora.items import Item
 from corpora.sampling import hold_out
 from generation.settings import TrainingSettings
 
-TRANSCRIPT_EPOCHS = 8
+TRANSCRIPT_EPOCHS = 30
 
 
 @dataclass(frozen=True)
 class TrainingData:
     items: Sequence[Item]
     validation: Sequence[Item] = ()
-    # Turns with no states. The first epochs mix them with the items; the rest leave them out.
-    transcripts: Sequence[Item] = ()
-    transcript_epochs: int = TRANSCRIPT_EPOCHS
     description: dict[str, Any] = field(default_factory=dict)  # for the record
+    # Pre-training: each item is a dialogue's last turn. Every word is learnt, with no states.
+    whole_dialogues: bool = False
+
+
+def pretraining_data(transcripts: Sequence[Item], turns: TrainingData) -> TrainingData:
+    """The annotated dialogues join the transcripts, and those held out stay so."""
+
+    def last_turns(items: Sequence[Item]) -> list[Item]:
+        return list({i.dialogue: i for i in sorted(items, key=lambda i: len(i.context))}.values())
+
+    items = last_turns([*transcripts, *turns.items])
+    return TrainingData(items, last_turns(turns.validation), turns.description, True)
+
+
+def pretraining_settings(settings: TrainingSettings, epochs: int) -> TrainingSettings:
+    """The same for every loss and context, so that their models can share a start."""
+    plain = {"loss": "softmax", "alpha": None, "context": "full", "epochs": epochs}
+    return settings.model_copy(update=plain)
 
 
 def split_items(items: Sequence[Item], settings: TrainingSettings) -> tuple[list[Item], list[Item]]:

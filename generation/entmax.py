@@ -15,6 +15,7 @@ from generation.hardware import has_triton
 
 # Fewer rows, as in a study's few dozen items, are not worth compiling a kernel for.
 _KERNEL_ROWS = 64
+_LANES = 256
 _TOLERANCE = 1e-9
 _MAX_STEPS = 100
 
@@ -56,8 +57,9 @@ def _support(scores: Tensor, alpha: float) -> tuple[Tensor, Tensor, Tensor]:
     """The non-zero probabilities, as row indices, column indices and float64 values."""
     k = 1 / (alpha - 1)
     top = scores.amax(-1, keepdim=True)
-    rows, columns = (scores >= top - k).nonzero(as_tuple=True)
-    gap = (scores[rows, columns].double() - top[rows, 0]) / k + 1  # x − τ
+    lead = _first_lead(scores, top, k)
+    rows, columns = (scores >= (top - k * lead).float()).nonzero(as_tuple=True)
+    gap = (scores[rows, columns].double() - top[rows, 0]) / k + lead[rows, 0]  # x − τ
     for _ in range(_MAX_STEPS):
         alive = (gap > 0).nonzero()[:, 0]
         rows, columns, gap = rows[alive], columns[alive], gap[alive]
@@ -69,6 +71,21 @@ def _support(scores: Tensor, alpha: float) -> tuple[Tensor, Tensor, Tensor]:
         step = (mass - mass.pow(1 - 1 / k)) / _row_sums(slope, rows, len(scores))
         gap = gap - step[rows]
     return rows, columns, probabilities / mass[rows]
+
+
+def _first_lead(scores: Tensor, top: Tensor, k: float) -> Tensor:
+    """An upper bound on −τ, from the best score in each of a few lanes. Few scores pass it."""
+    lead = torch.ones_like(top, dtype=torch.float64)
+    if (depth := scores.shape[1] // _LANES) < 2:
+        return lead
+    best = scores[:, : depth * _LANES].reshape(len(scores), depth, _LANES).amax(1)
+    x = (torch.cat([top, best.where(best < top, -torch.inf)], 1).double() - top) / k
+    for _ in range(3):
+        gap = (x + lead).clamp_(min=0)
+        slope = gap.pow(k - 1) * (gap > 0)
+        mass = (slope * gap).sum(1, keepdim=True)
+        lead -= (mass - mass.pow(1 - 1 / k)) / slope.sum(1, keepdim=True)
+    return lead
 
 
 def _row_sums(values: Tensor, rows: Tensor, count: int) -> Tensor:

@@ -23,19 +23,20 @@ MARKERS = ("<bos>", "<belief>", "<db>", "<usr>", "<sys>", "<eos>", "<pad>")
 Segment = tuple[str, str]  # a marker, and the text after it
 
 
-class _Reads(NamedTuple):
+class Reads(NamedTuple):
     belief: bool
     database: bool
     utterances: int | None
 
 
-_CONTEXTS: dict[Context, _Reads] = {
-    "full": _Reads(True, True, None),
-    "no-belief": _Reads(False, True, None),
-    "no-database": _Reads(True, False, None),
-    "last-utterance": _Reads(False, False, 1),
-    "last-three": _Reads(False, False, 3),
+CONTEXTS: dict[Context, Reads] = {
+    "full": Reads(True, True, None),
+    "no-belief": Reads(False, True, None),
+    "no-database": Reads(True, False, None),
+    "last-utterance": Reads(False, False, 1),
+    "last-three": Reads(False, False, 3),
 }
+_WHOLE_DIALOGUE = Reads(False, False, None)
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,9 @@ class Encoded:
     targets: np.ndarray  # the word that follows each of the last `len(targets)` words
 
 
-def segments(item: Item, context: Context) -> tuple[list[Segment], list[Segment]]:
+def segments(item: Item, reads: Reads) -> tuple[list[Segment], list[Segment]]:
     """The states and the history that a model reads."""
-    reads, states = _CONTEXTS[context], [("<bos>", "")]
+    states = [("<bos>", "")]
     if reads.belief:
         states.append(("<belief>", belief_text(item.grounding.get("belief", {}))))
     if reads.database:
@@ -62,24 +63,34 @@ class Layout:
     def __init__(
         self, tokenizer: PreTrainedTokenizerBase, context_tokens: int, context: Context
     ) -> None:
-        self.tokenizer, self.context_tokens, self.context = tokenizer, context_tokens, context
+        self.tokenizer, self.context_tokens = tokenizer, context_tokens
+        self._reads = CONTEXTS[context]
         vocabulary = tokenizer.get_added_vocab()
         self.markers = {marker: vocabulary[marker] for marker in MARKERS}
         self.sys, self.eos = self.markers["<sys>"], self.markers["<eos>"]
 
     def prompts(self, items: Sequence[Item]) -> list[Encoded]:
         """Everything up to the `<sys>` that opens each reply. The one target is a stand-in."""
-        return self._encode(items, [""] * len(items))
+        return self._encode(items, [""] * len(items), self._reads)
 
     def examples(self, items: Sequence[Item]) -> list[Encoded]:
         """The prompts, with each item's reference and `<eos>` as targets."""
-        return self._encode(items, [item.references[0] for item in items])
+        return self._encode(items, [item.references[0] for item in items], self._reads)
+
+    def dialogues(self, items: Sequence[Item]) -> list[Encoded]:
+        """With no states, and every word a target. One pass then teaches all of a dialogue."""
+        whole = []
+        for row in self._encode(items, [item.references[0] for item in items], _WHOLE_DIALOGUE):
+            targets = np.append(row.words[1:], row.targets[-1])
+            targets[(targets == self.markers["<usr>"]) & (row.types == self.sys)] = self.eos
+            whole.append(Encoded(row.words, row.types, targets))
+        return whole
 
     def text(self, words: Sequence[int]) -> str:
         return normalise(str(self.tokenizer.decode(list(words), skip_special_tokens=True)))
 
-    def _encode(self, items: Sequence[Item], replies: Sequence[str]) -> list[Encoded]:
-        parts = [segments(item, self.context) for item in items]
+    def _encode(self, items: Sequence[Item], replies: Sequence[str], reads: Reads) -> list[Encoded]:
+        parts = [segments(item, reads) for item in items]
         # Each turn of a dialogue repeats the whole history before it.
         known = self._tokenise(
             {segment for states, history in parts for segment in states + history}

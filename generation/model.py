@@ -19,7 +19,7 @@ from transformers import (
 from corpora.errors import InputError
 from corpora.items import Item
 from corpora.text import PLACEHOLDER, normalise
-from generation.layout import MARKERS, Layout, segments
+from generation.layout import CONTEXTS, MARKERS, Layout, segments
 from generation.record import TrainingRecord, read_record
 from generation.settings import MAX_REPLY_TOKENS, SMALL, TrainingSettings
 from metrics.pretrained import load_pretrained, pick_device
@@ -50,11 +50,15 @@ class DialogueModel:
         record.save(folder)
 
 
-def start_model(settings: TrainingSettings, items: Sequence[Item]) -> DialogueModel:
-    """The base model, with a token for each marker and for each placeholder in the references."""
+def start_model(
+    settings: TrainingSettings, items: Sequence[Item], pretrained: Path | None = None
+) -> DialogueModel:
+    """The base model, with a token for each marker and for each placeholder in the items."""
     device = pick_device(settings.device)
+    if pretrained:
+        settings = settings.model_copy(update={"base": str(pretrained)})
     network, tokenizer = _small(settings, items) if settings.base == SMALL else _base(settings)
-    placeholders = {found for item in items for found in PLACEHOLDER.findall(item.references[0])}
+    placeholders = {found for text in _texts(items) for found in PLACEHOLDER.findall(text)}
     spaced = [" " + placeholder for placeholder in sorted(placeholders)]
     known = tokenizer.get_added_vocab()
     pieces = {
@@ -100,13 +104,16 @@ def _base(settings: TrainingSettings) -> tuple[Any, Any]:
 
 def _small(settings: TrainingSettings, items: Sequence[Item]) -> tuple[Any, Any]:
     """Needs no download. Every context gets the same vocabulary, so perplexities compare."""
-    texts = {text for item in items for part in segments(item, "full") for _, text in part}
-    texts |= {item.references[0] for item in items}
-    words = [PLACEHOLDER.sub("", f" {normalise(text)}") for text in sorted(texts)]
+    words = [PLACEHOLDER.sub("", f" {normalise(text)}") for text in sorted(_texts(items))]
     blank: Any = GPT2Tokenizer()
     tokenizer = blank.train_new_from_iterator(words, _SMALL_VOCABULARY, show_progress=False)
     config = GPT2Config(vocab_size=len(tokenizer), bos_token_id=0, eos_token_id=0, **_SMALL_SIZES)
     return GPT2LMHeadModel(_fitted(config, settings)), tokenizer
+
+
+def _texts(items: Sequence[Item]) -> set[str]:
+    parts = (part for item in items for part in segments(item, CONTEXTS["full"]))
+    return {text for part in parts for _, text in part} | {item.references[0] for item in items}
 
 
 def _fitted(config: Any, settings: TrainingSettings) -> Any:

@@ -51,25 +51,25 @@ def train(
     settings: TrainingSettings,
     folder: Path,
     *,
+    pretrained: Path | None = None,
     state_file: Path | None = None,
     progress: Callable[[int, int, str], None] = lambda done, total, note: None,
-    watch: Callable[[Curve], None] = lambda curve: None,
+    watch: Callable[[Curve, int], None] = lambda curve, steps: None,
 ) -> TrainingRecord:
     """Save the checkpoint with the lowest validation loss in `folder`.
 
-    The run keeps its state in `state_file`, and carries on from there if it finds its own.
+    It starts from `pretrained`, if that checkpoint has adapted the base already. The run keeps its
+    state in `state_file`, and carries on from there if it finds its own.
     """
     started = time.monotonic()
     torch.manual_seed(settings.seed)
-    model = start_model(settings, [*data.items, *data.transcripts])
-    examples, extra, held_out = (
-        model.layout.examples(items) for items in (data.items, data.transcripts, data.validation)
-    )
-    early = [examples + extra] * (data.transcript_epochs if extra else 0)
-    epochs, size = early + [examples] * settings.most_epochs, _step_size(settings)
-    ends = np.cumsum([-(-len(rows) // size) for rows in epochs]).tolist()
+    model = start_model(settings, data.items, pretrained)
+    encode = model.layout.dialogues if data.whole_dialogues else model.layout.examples
+    examples, held_out = encode(data.items), encode(data.validation)
+    epoch_steps = -(-len(examples) // _step_size(settings))
+    steps = epoch_steps * settings.most_epochs
     learner = Learner(model, settings)
-    fresh = Position(fingerprint=_fingerprint(settings, epochs), batch_size=settings.batch_size)
+    fresh = Position(fingerprint=_fingerprint(settings, examples), batch_size=settings.batch_size)
     state = RunState(state_file, fresh, learner.optimiser)
     position, curve = state.position, state.position.curve
     learner.gradients.batch_size, started = position.batch_size, started - position.seconds
@@ -77,30 +77,29 @@ def train(
     losses: list[Tensor] = []
     note, stopped_early = "", False
     with keeping_freed_memory():
-        for epoch, rows in islice(_steps(epochs, size, settings.seed), position.step, None):
+        for rows in islice(_steps(examples, settings), position.step, None):
             position.step = step = position.step + 1
             _seed(model.device, settings.seed, step)
-            losses.append(learner.step(rows, settings.peak_rate * _rate(step, ends[-1])))
-            ended = step == ends[epoch]
+            losses.append(learner.step(rows, settings.peak_rate * _rate(step, steps)))
+            ended, epoch = step % epoch_steps == 0, -(-step // epoch_steps)
             # Reading a loss waits for the GPU, so not at every step.
-            if ended or len(losses) >= min(max(ends[-1] // _CURVE_POINTS, 1), 200):
+            if ended or len(losses) >= min(max(steps // _CURVE_POINTS, 1), 200):
                 curve.training.append((step, _finite(torch.stack(losses).mean().item(), step)))
-                losses, note = [], f"epoch {epoch + 1}, loss {curve.training[-1][1]:.3f}"
+                losses, note = [], f"epoch {epoch}, loss {curve.training[-1][1]:.3f}"
                 if ended and held_out:
                     loss = _finite(learner.gradients.mean_loss(held_out), step)
                     curve.validation.append((step, loss))
                     if (best := curve.best) and best[0] == step:
                         state.keep_best()
-                    elif best and step < ends[-1]:
-                        waited = epoch - max(ends.index(best[0]), len(early) - 1)
-                        stopped_early = waited >= settings.patience
-                watch(curve)
+                    elif best and step < steps:
+                        stopped_early = step - best[0] >= settings.patience * epoch_steps
+                watch(curve, steps)
                 if stopped_early:
                     break
                 position.batch_size = learner.gradients.batch_size
                 position.seconds = time.monotonic() - started
                 state.save_if_due()
-            progress(step, ends[-1], note)
+            progress(step, steps, note)
 
     if curve.best:
         state.restore(state.best)
@@ -136,12 +135,10 @@ def deal(rows: Sequence[Encoded], size: int, rng: np.random.Generator) -> list[l
     return steps
 
 
-def _steps(
-    epochs: list[list[Encoded]], size: int, seed: int
-) -> Iterator[tuple[int, list[Encoded]]]:
-    for epoch, rows in enumerate(epochs):
-        yield from (
-            (epoch, step) for step in deal(rows, size, np.random.default_rng([seed, epoch]))
+def _steps(examples: Sequence[Encoded], settings: TrainingSettings) -> Iterator[list[Encoded]]:
+    for epoch in range(settings.most_epochs):
+        yield from deal(
+            examples, _step_size(settings), np.random.default_rng([settings.seed, epoch])
         )
 
 
@@ -167,8 +164,8 @@ def _finite(loss: float, step: int) -> float:
     return loss
 
 
-def _fingerprint(settings: TrainingSettings, epochs: list[list[Encoded]]) -> str:
-    digest = hashlib.sha256(f"{settings.model_dump_json()}{len(epochs)}".encode())
-    for row in epochs[0]:
+def _fingerprint(settings: TrainingSettings, examples: Sequence[Encoded]) -> str:
+    digest = hashlib.sha256(settings.model_dump_json().encode())
+    for row in examples:
         digest.update(row.words.tobytes())
     return digest.hexdigest()

@@ -8,6 +8,7 @@ from annotation.actions.jobs import add_job, cancel
 from annotation.models import Checkpoint, Corpus, Job
 from corpora.errors import InputError
 from corpora.multiwoz.files import CorpusFiles
+from generation.data import pretraining_settings
 from generation.record import Curve
 from generation.settings import HUB_NAME, SystemSpec, TrainingSettings
 from generation.tables import MODELS, model_settings
@@ -63,6 +64,14 @@ def recipe_of(arguments: dict[str, Any], settings: TrainingSettings) -> dict[str
     return {"settings": settings.filled().model_dump(), "data": data}
 
 
+def pretraining_of(arguments: dict[str, Any]) -> tuple[str, TrainingSettings] | None:
+    """The name and settings of the checkpoint that learns from a job's transcripts."""
+    if "transcripts" not in arguments:
+        return None
+    settings, epochs = TrainingSettings(**arguments["settings"]), arguments["transcripts"]["epochs"]
+    return f"{arguments['name']}-pretrained", pretraining_settings(settings, epochs)
+
+
 def trained_already(name: str, recipe: dict[str, Any]) -> Checkpoint | None:
     """The checkpoint of this name and recipe. Refuses a name that another recipe has taken."""
     checkpoint = Checkpoint.objects.filter(name=name).first()
@@ -72,8 +81,9 @@ def trained_already(name: str, recipe: dict[str, Any]) -> Checkpoint | None:
     return None
 
 
-def save_curve(job: Job, curve: Curve) -> None:
-    job.chunks.update_or_create(key=CURVE, defaults={"data": curve.model_dump()})
+def save_curve(job: Job, curve: Curve, steps: int) -> None:
+    data = {"curve": curve.model_dump(), "steps": steps}
+    job.chunks.update_or_create(key=CURVE, defaults={"data": data})
 
 
 def check_system(spec: SystemSpec) -> Job.Queue:

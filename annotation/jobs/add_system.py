@@ -1,7 +1,7 @@
 from typing import Any
 
 from annotation.actions.contents import add_system
-from annotation.jobs.generate import write_replies
+from annotation.jobs.generate import shortfalls, write_replies
 from annotation.jobs.running import Progress
 from annotation.models import Job, Study
 from annotation.queries.studies import items_of
@@ -16,5 +16,6 @@ def perform(job: Job, progress: Progress) -> dict[str, Any]:
     spec = SystemSpec.model_validate(job.arguments["spec"])
     replies, system = write_replies(job, spec, name, items, progress)
     add_system(study, name, system, replies)
-    progress(len(items), len(items), f"{len(replies):,} replies for {len(items):,} items")
+    notes = [f"{len(replies):,} replies for {len(items):,} items", *shortfalls(name, system)]
+    progress(len(items), len(items), ". ".join(note.rstrip(".") for note in notes))
     return {"system": name}

@@ -39,11 +39,10 @@ def perform(job: Job, progress: Progress) -> dict[str, Any]:
     names = [*systems, *(name for name, _ in job.arguments["systems"])]
     if repeated := [name for name in names if names.count(name) > 1]:
         raise InputError(f"the items would have two systems named {repeated[0]}")
-    corpus = Corpus.objects.filter(pk=job.arguments.get("corpus")).first()
     notes = []
     for name, given in job.arguments["systems"]:
         spec = CommandSystemSpec(**given)
-        replies, system = write_replies(job, spec, name, items, progress, hardware, corpus)
+        replies, system = write_replies(job, spec, name, items, progress, hardware)
         items = [
             replace(item, replies=item.replies | {name: replies[item.id]})
             if item.id in replies
@@ -65,12 +64,10 @@ def write_replies(
     items: Sequence[Item],
     progress: Progress,
     hardware: Hardware | None = None,
-    corpus: Corpus | None = None,
 ) -> tuple[dict[str, str], System]:
     """One system's replies by item id, saved in chunks so that another attempt carries on.
 
     An item whose request failed has no reply, and its cause is under `failures` in the provenance.
-    With the items' `corpus`, a chat model's replies are delexicalised like the reference.
     """
     progress(0, len(items), f"starting {name}")
     writer, provenance = writer_for(spec, hardware or Hardware())
@@ -79,14 +76,8 @@ def write_replies(
     failures = {key: reply.failure for key, reply in written.items() if reply.text is None}
     if failures and not replies:
         raise InputError(f"{name} wrote no reply: {next(iter(failures.values()))}")
-    if corpus and spec.model:
-        delexicalise = MultiWOZ(corpus.path).delexicalise
-        domains = {item.id: item.grounding.get("domain", "") for item in items}
-        replies = {
-            key: normalise(delexicalise(normalise(text), domains[key]))
-            for key, text in replies.items()
-        }
-        provenance["delexicalised"] = corpus.name
+    if spec.model and any(m.delexicalised is not None for item in items for m in item.context):
+        replies, provenance["delexicalised"] = _like_the_reference(replies, items)
     provenance |= writer.provenance(spec) | {"seed": spec.seed}
     provenance["cut_short"] = sum(reply.cut_short for reply in written.values())
     return replies, System("model", provenance | ({"failures": failures} if failures else {}))
@@ -101,6 +92,8 @@ def shortfalls(name: str, system: System) -> list[str]:
     if cut := system.provenance["cut_short"]:
         limit = system.provenance["max_tokens"]
         notes.append(f"{name} reached the limit of {limit} tokens in {cut:,} of its replies.")
+    if system.provenance.get("delexicalised") is False:
+        notes.append(f"{name} has no placeholders, because the items' corpus is not registered.")
     return notes
 
 
@@ -144,6 +137,20 @@ def checkpoint_provenance(checkpoint: Checkpoint) -> dict[str, Any]:
         "sha256": checkpoint.digest,
         "training": checkpoint.summary,
     }
+
+
+def _like_the_reference(
+    replies: dict[str, str], items: Sequence[Item]
+) -> tuple[dict[str, str], bool]:
+    """Capitals and real names would give a chat model away among delexicalised replies."""
+    replies = {key: normalise(text) for key, text in replies.items()}
+    for corpus in (MultiWOZ(found.path) for found in Corpus.objects.order_by("-pk")):
+        splits = reversed(corpus.files.splits)
+        if any(items[0].dialogue in corpus.files.dialogues(split)[1] for split in splits):
+            domains = {item.id: item.grounding.get("domain", "") for item in items}
+            masked = {key: corpus.delexicalise(text, domains[key]) for key, text in replies.items()}
+            return {key: normalise(text) for key, text in masked.items()}, True
+    return replies, False
 
 
 def writer_for(spec: SystemSpec, hardware: Hardware) -> tuple[Writer, dict[str, Any]]:

@@ -1,7 +1,7 @@
 """Trains, decodes and scores the grid of Tables 1 and 2. Each finished system is kept."""
 
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,13 +11,11 @@ from annotation.actions.generating import recipe_of
 from annotation.actions.jobs import save_chunk
 from annotation.jobs.generate import checkpoint_provenance, collect
 from annotation.jobs.running import Progress
-from annotation.jobs.train import train_checkpoint, training_data
-from annotation.models import Corpus, Job
+from annotation.jobs.train import Trainer
+from annotation.models import Job
 from corpora.items import ItemSet, System
 from corpora.items_file import write_items
 from corpora.multiwoz.gold import read_gold
-from corpora.multiwoz.reader import MultiWOZ
-from generation.data import split_items
 from generation.settings import Decoding, Hardware, TrainingSettings
 from generation.tables import MODELS, Measured, build_tables, decodings_of, model_settings
 from metrics.automatic.registry import load_metric
@@ -32,14 +30,13 @@ def perform(job: Job, progress: Progress) -> dict[str, Any]:
 
     progress(0, 0, "reading the corpus")
     arguments, shared = job.arguments, TrainingSettings(**job.arguments["settings"])
-    corpus = MultiWOZ(Corpus.objects.get(pk=arguments["corpus"]).path)
+    trainer = Trainer(job, shared)
+    corpus, validation = trainer.corpus, trainer.data.validation
     gold = read_gold(corpus, "test")
     items = scorable(corpus.items("test"), gold)
-    validation = split_items(corpus.items(arguments["split"]), shared)[1]
     # Before hours of training, in case one cannot be loaded.
     metrics = {name: load_metric(name) for name in arguments["metrics"]}
     scoring = partial(measure, items=items, validation=validation, gold=gold, metrics=metrics)
-    data = cache(lambda: training_data(job, shared))
     measured, systems, texts = {}, {}, {}
     for number, model in enumerate(MODELS, 1):
 
@@ -47,7 +44,7 @@ def perform(job: Job, progress: Progress) -> dict[str, Any]:
             progress(done, total, f"model {number} of {len(MODELS)}: {note}")
 
         settings = model_settings(model, shared)
-        checkpoint = train_checkpoint(job, f"{arguments['name']}-{model}", settings, data, step)
+        checkpoint = trainer.checkpoint(f"{arguments['name']}-{model}", settings, step)
         # The figures are the point, so they get the precision that agrees with transformers.
         writer = CheckpointWriter(
             load_model(checkpoint.path, shared.device), Hardware(precision="float32")

@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from annotation.actions.artifacts import (
@@ -10,12 +12,12 @@ from annotation.actions.artifacts import (
     run_state_file,
     stored_transcripts,
 )
-from annotation.actions.generating import recipe_of, save_curve, trained_already
+from annotation.actions.generating import pretraining_of, recipe_of, save_curve, trained_already
 from annotation.jobs.running import Progress
 from annotation.models import Checkpoint, Corpus, Job
 from corpora.multiwoz.reader import MultiWOZ
 from corpora.multiwoz.transcripts import transcript_items, unseen
-from generation.data import TrainingData, split_items
+from generation.data import TrainingData, pretraining_data, split_items
 from generation.record import Curve
 from generation.settings import TrainingSettings
 from metrics.extras import require_models
@@ -27,29 +29,49 @@ def perform(job: Job, progress: Progress) -> dict[str, Any]:
     require_models("Training")
     name, settings = job.arguments["name"], TrainingSettings(**job.arguments["settings"])
     progress(0, 0, "reading the corpus")
-    train_checkpoint(job, name, settings, lambda: training_data(job, settings), progress)
+    Trainer(job, settings).checkpoint(name, settings, progress)
     return {"checkpoint": name}
 
 
-def training_data(job: Job, settings: TrainingSettings) -> TrainingData:
-    corpus = MultiWOZ(Corpus.objects.get(pk=job.arguments["corpus"]).path)
-    items, validation = split_items(corpus.items(job.arguments["split"]), settings)
-    description = recipe_of(job.arguments, settings)["data"]
-    if not (text := job.arguments.get("transcripts")):
-        return TrainingData(items, validation, description=description)
-    extra = transcript_items(unseen(stored_transcripts(text["sha256"]), corpus), corpus)
-    return TrainingData(items, validation, extra, text["epochs"], description)
+class Trainer:
+    """Trains a job's models on one division of its corpus. A checkpoint that exists is reused."""
+
+    def __init__(self, job: Job, shared: TrainingSettings) -> None:
+        self._job, self._shared = job, shared
+        self.corpus = MultiWOZ(Corpus.objects.get(pk=job.arguments["corpus"]).path)
+
+    @cached_property
+    def data(self) -> TrainingData:
+        arguments = self._job.arguments
+        items, validation = split_items(self.corpus.items(arguments["split"]), self._shared)
+        return TrainingData(items, validation, recipe_of(arguments, self._shared)["data"])
+
+    def checkpoint(self, name: str, settings: TrainingSettings, progress: Progress) -> Checkpoint:
+        pretrained = None
+        if first := pretraining_of(self._job.arguments):
+
+            def tell(done: int, total: int, note: str) -> None:
+                progress(done, total, f"pre-training, {note}")
+
+            pretrained = _train(self._job, *first, self._transcripts, None, tell).path
+        return _train(self._job, name, settings, lambda: self.data, pretrained, progress)
+
+    def _transcripts(self) -> TrainingData:
+        found = stored_transcripts(self._job.arguments["transcripts"]["sha256"])
+        return pretraining_data(
+            transcript_items(unseen(found, self.corpus), self.corpus), self.data
+        )
 
 
-def train_checkpoint(
+def _train(
     job: Job,
     name: str,
     settings: TrainingSettings,
     data: Callable[[], TrainingData],
+    pretrained: Path | None,
     progress: Progress,
     recipe: dict[str, Any] | None = None,
 ) -> Checkpoint:
-    """An earlier attempt's checkpoint is used again."""
     from generation.training import train
 
     recipe = recipe or recipe_of(job.arguments, settings)
@@ -57,14 +79,22 @@ def train_checkpoint(
         return checkpoint
     shown = 0.0
 
-    def watch(curve: Curve) -> None:
+    def watch(curve: Curve, steps: int) -> None:
         nonlocal shown
         if time.monotonic() - shown >= _CURVE_SECONDS:
-            save_curve(job, curve)
+            save_curve(job, curve, steps)
             shown = time.monotonic()
 
     state_file, (location, folder) = run_state_file(name, recipe), new_location("checkpoints")
-    train(data(), settings, folder, state_file=state_file, progress=progress, watch=watch)
+    train(
+        data(),
+        settings,
+        folder,
+        pretrained=pretrained,
+        state_file=state_file,
+        progress=progress,
+        watch=watch,
+    )
     checkpoint = add_checkpoint(name, location)
     state_file.unlink(missing_ok=True)
     return checkpoint

@@ -21,12 +21,12 @@ def add_training_options(parser: CommandParser, leave_out: Collection[str] = ())
     parser.add_argument("--db", type=Path, help="folder of *_db.json, if not with the corpus")
     parser.add_argument("--split", choices=SPLITS, default="train", help="(default: train)")
     parser.add_argument(
-        "--transcripts", type=Path, help="unannotated dialogues to learn from first, as .txt files"
+        "--transcripts", type=Path, help="unannotated dialogues to pre-train on, as .txt files"
     )
     parser.add_argument(
         "--transcript-epochs",
         type=whole_number(1, 10_000),
-        help=f"passes over those, before --epochs (default: {TRANSCRIPT_EPOCHS})",
+        help=f"passes over those (default: {TRANSCRIPT_EPOCHS})",
     )
     add_fields(parser, TrainingSettings, leave_out)
 

@@ -14,6 +14,7 @@ from annotation.actions.systems import request_system
 from annotation.forms.generated import Generated
 from annotation.models import Checkpoint, Corpus
 from annotation.queries.access import researcher, study_for
+from annotation.views.training import finished_grids
 from corpora.errors import InputError
 from corpora.limits import MAX_NAME, MAX_UPLOAD_BYTES
 from corpora.multiwoz.files import SPLITS
@@ -37,6 +38,7 @@ def artifact_list(request: HttpRequest) -> HttpResponse:
     context = {
         "corpora": Corpus.objects.order_by("-pk"),
         "checkpoints": Checkpoint.objects.order_by("-pk"),
+        "grids": finished_grids().only("title", "finished_at"),
         "refusal": refusal,
         "most": MAX_UPLOAD_BYTES,
     }

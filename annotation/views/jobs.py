@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST, require_safe
 from annotation.actions import jobs
 from annotation.models import Study
 from annotation.queries.access import job_for, study_for, visible_jobs
+from annotation.views.training import job_curve
 from corpora.errors import InputError
 
 _CHANGES = {"cancel": jobs.cancel, "retry": jobs.retry}
@@ -37,7 +38,8 @@ def job_table(request: HttpRequest) -> HttpResponse:
 @require_safe
 def job_page(request: HttpRequest, job_id: int) -> HttpResponse:
     template = "parts/job.html" if "part" in request.GET else "job.html"
-    return render(request, template, {"job": job_for(request.user, job_id)})
+    job = job_for(request.user, job_id)
+    return render(request, template, {"job": job, "chart": job_curve(job)})
 
 
 @require_POST

@@ -13,7 +13,7 @@ from corpora.errors import InputError
 from generation import resuming
 from generation.attention import dropout
 from generation.checkpoint_writer import CheckpointWriter
-from generation.data import TrainingData
+from generation.data import TrainingData, pretraining_data
 from generation.gradients import Gradients
 from generation.model import load_model, start_model
 from generation.packing import NO_TARGET, SteadyPacker, size_of
@@ -116,11 +116,21 @@ def test_training_stops_early_and_keeps_the_best_epoch(settings, items, tmp_path
     assert read_record(tmp_path) == record
 
 
-def test_transcripts_come_first_and_use_up_no_patience(settings, items, tmp_path):
-    unlike = [replace(item, references=("qz jx vk",)) for item in items[:4]]
-    data = TrainingData(items[:16], unlike, items[16:], transcript_epochs=4)
-    record = train(data, settings(epochs=5, patience=2), tmp_path)
-    assert [step for step, _ in record.curve.validation] == [5, 10, 15, 20, 22, 24]
+def test_pretraining_on_whole_dialogues_teaches_every_turn(settings, items, tmp_path):
+    data = pretraining_data(items[:20], TrainingData(items[20:]))
+    record = train(data, settings(epochs=30, dropout=0), tmp_path / "first")
+    assert record.turns == len(items) / 2
+    model = load_model(tmp_path / "first", "cpu")
+    (dialogue,) = model.layout.dialogues(items[1:2])
+    assert model.layout.tokenizer.decode(dialogue.targets) == (
+        "<usr> a train from [value_place] after [value_time]?<sys> the train [train_id] leaves at "
+        "[value_time].<eos> thanks, goodbye.<sys> have a nice trip.<eos>"
+    )
+    cold, warm = (
+        train(TrainingData(items, items), settings(epochs=1), tmp_path / "next", pretrained=start)
+        for start in (None, tmp_path / "first")
+    )
+    assert warm.validation_loss < cold.validation_loss / 4
 
 
 def test_a_resumed_run_ends_where_an_unbroken_one_does(
