@@ -6,6 +6,8 @@ import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from corpora.items import Item, Message
+
 USR_CRITERIA = (
     "Understandable",
     "Natural",
@@ -81,3 +83,38 @@ def marco_comparisons(data: Path, path: Path) -> Path:
         for votes in zip(turn[key]["Completion"], turn[key]["Readability"], strict=True)
     )
     return write_csv(path, ["item", "dialogue", "left", "right", "completion", "readability"], rows)
+
+
+def usr_items(data: Path) -> list[Item]:
+    """The rated replies to Topical-Chat. The corpus's own reply is also the reference."""
+    contexts = json.loads((data / "ratings/usr/tc_usr_data.json").read_text(encoding="utf-8"))
+    return [
+        Item(
+            id=str(number),
+            context=_alternating(context["context"].split("\n")),
+            replies={reply["model"]: reply["response"].strip() for reply in context["responses"]},
+            references=tuple(
+                r["response"].strip() for r in context["responses"] if r["model"] == USR_HUMANS[0]
+            ),
+            grounding={"fact": context["fact"].strip()},
+        )
+        for number, context in enumerate(contexts)
+    ]
+
+
+def fed_items(data: Path) -> list[Item]:
+    """The whole chats of Mehri and Eskenazi's (2020) FED set, without their ratings."""
+    records = json.loads(gzip.decompress((data / "ratings/fed/fed_data.json.gz").read_bytes()))
+    return [
+        Item(f"fed-{n}", _alternating([t.partition(": ")[2] for t in r["context"].split("\n")]))
+        for n, r in enumerate(records)
+        if "response" not in r
+    ]
+
+
+def _alternating(lines: Sequence[str]) -> tuple[Message, ...]:
+    turns = [line.strip() for line in lines if line.strip()]
+    return tuple(
+        Message("user" if (len(turns) - n) % 2 else "assistant", text)
+        for n, text in enumerate(turns)
+    )

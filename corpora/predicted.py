@@ -32,10 +32,16 @@ def read_prediction(record: Mapping[str, Any]) -> dict[str, Any]:
             domain: {slot: text for slot, value in slots.items() if (text := _value(slot, value))}
             for domain, slots in state.items()
         }
-    if (domains := record.get("active_domains")) is not None:
-        if not isinstance(domains, list) or not all(isinstance(d, str) for d in domains):
-            raise ValueError("`active_domains` should be a list of names")
-        found["active_domains"] = domains
+    for key in ("active_domains", "requested"):
+        if (names := record.get(key)) is not None:
+            if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+                raise ValueError(f"`{key}` should be a list of names")
+            found[key] = names
+    for key in ("intent", "span"):
+        if (given := record.get(key)) is not None:
+            if not isinstance(given, str):
+                raise ValueError(f"`{key}` should be text")
+            found[key] = given
     return found
 
 

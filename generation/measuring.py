@@ -1,6 +1,6 @@
 """Decodes a test split with one checkpoint, and sums what Tables 1 and 2 need by dialogue."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -12,10 +12,9 @@ from generation.likelihood import likelihood
 from generation.replies import Written
 from generation.settings import Decoding
 from generation.tables import Measured
-from metrics.automatic.base import Metric, Pair
+from metrics.automatic.base import Inputs
 from metrics.automatic.multiwoz import score_dialogues
-
-_PAIRS_AT_ONCE = 1024
+from metrics.automatic.scoring import Scoring
 
 
 def scorable(items: Sequence[Item], gold: Gold) -> list[Item]:
@@ -33,7 +32,7 @@ def measure(
     items: Sequence[Item],
     validation: Sequence[Item],
     gold: Gold,
-    metrics: Mapping[str, Metric],
+    metrics: Sequence[str],
     progress: Callable[[int, int, str], None] = lambda done, total, note: None,
 ) -> Measured:
     """ε is fitted on `validation`, for this strategy."""
@@ -56,21 +55,21 @@ def measure(
     }
     turns = [place[name] for name, dialogue in scored.items() for _ in dialogue.responses]
     pairs = [
-        Pair(response, (turn.reference,))
+        Item(item, (), {"": response}, (turn.reference,))
         for name, dialogue in scored.items()
-        for response, turn in zip(dialogue.responses, gold.dialogues[name].turns, strict=True)
+        for item, response, turn in zip(
+            gold.item_ids(name), dialogue.responses, gold.dialogues[name].turns, strict=True
+        )
     ]
-    for name, metric in metrics.items():
-        values: list[float] = []
-        for start in range(0, len(pairs), _PAIRS_AT_ONCE):
-            progress(start, len(pairs), name)
-            values += metric.replies(pairs[start : start + _PAIRS_AT_ONCE])
-        means[name] = sums(turns, values)
+    scoring = Scoring(Inputs(pairs))
+    for name in metrics:
+        values = scoring.score(name, progress).replies
+        means[name] = sums(turns, [values[pair.id, ""] for pair in pairs])
     return Measured(
         epsilon=epsilon,
         cut_short=sum(reply.cut_short for reply in replies),
         bleu=[dialogue.bleu_counts.tolist() for dialogue in scored.values()],
         means={name: found.tolist() for name, found in means.items()},
         signatures={"multiwoz": gold.signature}
-        | {name: metric.reply_signature() for name, metric in metrics.items()},
+        | {name: scoring.signature(name) for name in metrics},
     )

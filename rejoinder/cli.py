@@ -22,7 +22,8 @@ Human evaluation of dialogue systems.
   plan       size and cost a study
   attach     add your own metrics' scores to a study
   token      print a token for the REST API
-  score      compute automatic metrics for a file of replies
+  score      compute automatic metrics for files of replies, or for a study
+  train_usr  fine-tune the scorers of the USR metric on dialogues
   download   fetch, verify and register MultiWOZ
   train      fine-tune a GPT-2 on MultiWOZ
   generate   write an items file of models' replies

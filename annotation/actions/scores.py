@@ -1,15 +1,18 @@
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 from django.db import transaction
 
 from annotation.actions.jobs import add_job
 from annotation.actions.locking import lock, mark_changed
-from annotation.models import Job, Score, Study
+from annotation.models import CachedScore, Job, MetricChoices, Reply, Score, Study
 from annotation.queries.studies import has_references, metrics_under_way, reply_ids, scored_metrics
 from corpora.errors import InputError
 from corpora.ratings_file import ReplyScores
-from metrics.automatic.registry import METRICS, check_names
-from metrics.automatic.scoring import ReplyValues, SystemScore, system_means
+from metrics.automatic.base import Key, ReplyValues, Row, in_chunks
+from metrics.automatic.needs import REFERENCES
+from metrics.automatic.registry import METRICS, check_names, entry_of, for_rubric
+from metrics.automatic.scoring import SystemScore, Value, system_means
 
 UPLOADED = "uploaded"
 
@@ -23,8 +26,8 @@ def request_scores(study: Study, metrics: Sequence[str]) -> list[Job]:
     return [
         add_job(
             "score",
-            f"Score {METRICS[name].label}",
-            Job.Queue.GPU if METRICS[name].needs_model else Job.Queue.CPU,
+            f"Score {entry_of(name).label}",
+            Job.Queue.GPU if entry_of(name).needs_model else Job.Queue.CPU,
             {"metric": name},
             study,
         )
@@ -39,15 +42,24 @@ def add_metrics(study: Study, names: Sequence[str]) -> None:
     study.save(update_fields=["metrics"])
 
 
+@transaction.atomic
+def choose_options(study: Study, options: dict[str, Any]) -> None:
+    choices, _ = MetricChoices.objects.get_or_create(study=lock(study.pk))
+    choices.options |= options
+    choices.save()
+
+
 def unscored(study: Study, names: Sequence[str]) -> list[str]:
-    """Those of the metrics that have no values yet. Without references they never can."""
+    """Those of the metrics that have no values yet. Without references, some never can."""
     done = scored_metrics(study)
-    missing = [name for name in dict.fromkeys(names) if name not in done]
-    return missing if missing and has_references(study) else []
+    missing = [name for name in for_rubric(names, study.criteria) if name not in done]
+    if missing and not has_references(study):
+        return [name for name in missing if REFERENCES not in entry_of(name).needs]
+    return missing
 
 
 def save_reply_scores(
-    ids: Mapping[tuple[str, str], tuple[int, int]], metric: str, signature: str, values: ReplyValues
+    ids: Mapping[Key, tuple[int, int]], metric: str, signature: str, values: Mapping[Key, Value]
 ) -> None:
     Score.objects.bulk_create(
         (
@@ -55,10 +67,12 @@ def save_reply_scores(
                 reply_id=ids[key][0],
                 system_id=ids[key][1],
                 metric=metric,
-                value=v,
+                value=value,
                 signature=signature,
+                truncated=truncated,
             )
-            for key, v in values.items()
+            for key, (value, truncated) in values.items()
+            if value is not None
         ),
         ignore_conflicts=True,
         batch_size=2000,
@@ -66,16 +80,30 @@ def save_reply_scores(
 
 
 @transaction.atomic
-def save_system_scores(study: Study, metric: str, scores: Mapping[str, SystemScore]) -> None:
-    """These rows mark the metric as finished, so they are saved last."""
+def finish_scores(
+    study: Study, metric: str, scores: Mapping[str, SystemScore], replies: int | None = None
+) -> None:
+    """These rows mark the metric as finished, so they are saved last.
+
+    They are not saved if the study no longer has that many `replies`. Whatever added to it has
+    also queued a job.
+    """
+    lock(study.pk)
+    if replies is not None and Reply.objects.filter(system__study=study).count() != replies:
+        return
+    Score.objects.filter(system__study=study, metric=metric, reply=None).delete()
     Score.objects.bulk_create(
-        (
-            Score(system=system, metric=metric, **vars(scores[system.name]))
-            for system in study.systems.order_by("pk")
-            if system.name in scores
-        ),
-        ignore_conflicts=True,
+        Score(system=system, metric=metric, **vars(scores[system.name]))
+        for system in study.systems.order_by("pk")
+        if system.name in scores
     )
+    mark_changed(study)
+
+
+@transaction.atomic
+def drop_scores(study: Study, metric: str) -> None:
+    lock(study.pk)
+    Score.objects.filter(system__study=study, metric=metric).delete()
     mark_changed(study)
 
 
@@ -85,18 +113,40 @@ def add_scores(study: Study, scores: ReplyScores, source: str) -> None:
     lock(study.pk)
     ids = reply_ids(study)
     for metric, values in scores.items():
-        if metric in METRICS:
+        if metric in METRICS or metric in for_rubric(METRICS, study.criteria):
             raise InputError(f"Rejoinder computes {metric} itself; rename that column", source)
         if len(metric) > 50 or not metric.isprintable():
             raise InputError("a metric's name should be at most 50 printable characters", source)
         if strays := [key for key in values if key not in ids]:
             item, system = strays[0]
             raise InputError(f"the study has no reply from {system} for item {item}", source)
-        Score.objects.filter(system__study=study, metric=metric).delete()
+        drop_scores(study, metric)
         save_finished(study, metric, UPLOADED, values)
 
 
 def save_finished(study: Study, metric: str, signature: str, values: ReplyValues) -> None:
     """Store values computed elsewhere. A system's score is the mean of its replies'."""
-    save_reply_scores(reply_ids(study), metric, signature, values)
-    save_system_scores(study, metric, system_means(values, signature))
+    save_reply_scores(reply_ids(study), metric, signature, {k: Value(v) for k, v in values.items()})
+    finish_scores(study, metric, system_means(values, signature))
+
+
+class ScoreCache:
+    """Shared by all studies, files and workers. With `fresh`, it is written but not read."""
+
+    def __init__(self, *, fresh: bool = False) -> None:
+        self._fresh = fresh
+
+    def load(self, keys: Collection[str]) -> dict[str, Row]:
+        found: dict[str, Row] = {}
+        for chunk in in_chunks([] if self._fresh else list(keys), 900):
+            found.update(CachedScore.objects.filter(key__in=chunk).values_list("key", "row"))
+        return found
+
+    def save(self, rows: Mapping[str, Row]) -> None:
+        CachedScore.objects.bulk_create(
+            (CachedScore(key, row) for key, row in sorted(rows.items())),
+            update_conflicts=True,
+            unique_fields=["key"],
+            update_fields=["row"],
+            batch_size=2000,
+        )

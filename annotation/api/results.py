@@ -23,7 +23,11 @@ from metrics.automatic.registry import METRICS
 class MetricSummary(BaseModel):
     name: str
     label: str
+    family: str
+    needs: list[str]
     needs_model: bool
+    scores: Literal["replies", "systems"]
+    better: Literal["higher", "lower"]
 
 
 class MetricNames(BaseModel):
@@ -44,7 +48,15 @@ class Metrics(Resource):
     @operation("The automatic metrics that this server has", lists=MetricSummary)
     def get(self, request: Request) -> Listing:
         known = [
-            MetricSummary(name=name, label=entry.label, needs_model=entry.needs_model)
+            MetricSummary(
+                name=name,
+                label=entry.label,
+                family=entry.family,
+                needs=[need.name for need in entry.needs],
+                needs_model=entry.needs_model,
+                scores="replies" if entry.by_reply else "systems",
+                better="lower" if entry.lower_is_better else "higher",
+            )
             for name, entry in METRICS.items()
         ]
         return Listing(known, list)

@@ -20,6 +20,7 @@ KINDS = {
     "add_system": "annotation.jobs.add_system",
     "tables": "annotation.jobs.tables",
     "score": "annotation.jobs.score",
+    "train_usr": "annotation.jobs.train_usr",
     "report": "annotation.jobs.report",
 }
 HEARTBEAT_SECONDS = 2

@@ -18,7 +18,8 @@ from corpora.items_file import write_items
 from corpora.multiwoz.gold import read_gold
 from generation.settings import Decoding, Hardware, TrainingSettings
 from generation.tables import MODELS, Measured, build_tables, decodings_of, model_settings
-from metrics.automatic.registry import load_metric
+from metrics.automatic.base import Inputs
+from metrics.automatic.scoring import Scoring
 from metrics.extras import require_models
 
 
@@ -35,7 +36,9 @@ def perform(job: Job, progress: Progress) -> dict[str, Any]:
     gold = read_gold(corpus, "test")
     items = scorable(corpus.items("test"), gold)
     # Before hours of training, in case one cannot be loaded.
-    metrics = {name: load_metric(name) for name in arguments["metrics"]}
+    trial = Scoring(Inputs([replace(items[0], replies={"": "hello."})]))
+    for name in (metrics := arguments["metrics"]):
+        trial.score(name)
     scoring = partial(measure, items=items, validation=validation, gold=gold, metrics=metrics)
     measured, systems, texts = {}, {}, {}
     for number, model in enumerate(MODELS, 1):

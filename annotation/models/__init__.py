@@ -2,18 +2,20 @@ from annotation.models.accounts import ApiToken
 from annotation.models.artifacts import Checkpoint, Corpus
 from annotation.models.jobs import Chunk, Job
 from annotation.models.pages import Annotator, Page, Revision, Slot
-from annotation.models.results import Score, StoredReport
+from annotation.models.results import CachedScore, MetricChoices, Score, StoredReport, UsrModel
 from annotation.models.studies import ImportedRatings, Item, Reply, Study, System
 
 __all__ = [
     "Annotator",
     "ApiToken",
+    "CachedScore",
     "Checkpoint",
     "Chunk",
     "Corpus",
     "ImportedRatings",
     "Item",
     "Job",
+    "MetricChoices",
     "Page",
     "Reply",
     "Revision",
@@ -22,4 +24,5 @@ __all__ = [
     "StoredReport",
     "Study",
     "System",
+    "UsrModel",
 ]

@@ -1,6 +1,7 @@
 from django.db import models
 from django.db.models import Q
 
+from annotation.models.artifacts import Artifact
 from annotation.models.studies import Reply, Study, System
 
 
@@ -11,10 +12,12 @@ class Score(models.Model):
     reply = models.ForeignKey(
         Reply, models.CASCADE, null=True, blank=True, related_name="scores", db_index=False
     )
-    metric = models.CharField(max_length=50)
+    metric = models.CharField(max_length=100)
     value = models.FloatField()
     n = models.PositiveIntegerField(default=1)  # replies behind the value
-    signature = models.CharField(max_length=500)
+    signature = models.TextField()
+    truncated = models.PositiveIntegerField(default=0)  # replies that a model read only in part
+    missing = models.PositiveIntegerField(default=0)  # those that had the input, yet got no value
 
     class Meta:
         constraints = (
@@ -26,6 +29,32 @@ class Score(models.Model):
 
     def __str__(self) -> str:
         return f"{self.metric} {self.value:.2f}"
+
+
+class CachedScore(models.Model):
+    """What a model-based metric gave, under a digest of its signature and its input."""
+
+    key = models.CharField(max_length=64, primary_key=True)
+    row = models.JSONField()
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class MetricChoices(models.Model):
+    """The options that a study was scored with, so that replies added later get the same."""
+
+    study = models.OneToOneField(Study, models.CASCADE, related_name="+")
+    options = models.JSONField(default=dict)
+
+    def __str__(self) -> str:
+        return f"metric options of {self.study}"
+
+
+class UsrModel(Artifact):
+    """Its digest is that of the examples it was trained on."""
+
+    record = models.JSONField()
 
 
 class StoredReport(models.Model):

@@ -12,7 +12,7 @@ from corpora.items import Item, ItemSet, Message, Role, System
 from corpora.ratings_file import ReplyScores
 from corpora.tables import Row, Table
 from metrics.automatic.registry import metric_label
-from metrics.automatic.scoring import SystemScore
+from metrics.automatic.scoring import SystemScore, spread_over
 from metrics.statistics.report import MetricInfo
 
 
@@ -91,14 +91,22 @@ def reply_ids(study: Study) -> dict[tuple[str, str], tuple[int, int]]:
 
 
 def reply_scores(study: Study) -> ReplyScores:
-    """Only the metrics that are finished, so that no figure rests on half of the replies."""
-    scores: ReplyScores = {metric: {} for metric in scored_metrics(study)}
+    """Only the metrics that are finished, so that no figure rests on half of the replies.
+
+    For a metric of whole systems, each reply has its system's score.
+    """
+    finished = scored_metrics(study)
+    scores: ReplyScores = {metric: {} for metric in finished}
     rows = Score.objects.filter(system__study=study, metric__in=scores, reply__isnull=False)
     fields = rows.order_by("reply_id").values_list(
         "metric", "reply__item__name", "system__name", "value"
     )
     for metric, item, system, value in fields.iterator():
         scores[metric][item, system] = value
+    if of_systems := [metric for metric, values in scores.items() if not values]:
+        keys = sorted((ids := reply_ids(study)), key=ids.__getitem__)
+        for metric in of_systems:
+            scores[metric] = spread_over(keys, finished[metric].systems)
     return scores
 
 
@@ -111,9 +119,11 @@ def scored_metrics(study: Study) -> dict[str, MetricInfo]:
                 reply=None
             )
             signature = by_reply.values_list("signature", flat=True).first()
-            found[score.metric] = MetricInfo(name=metric_label(score.metric), signature=signature)
+            found[score.metric] = MetricInfo(
+                name=metric_label(score.metric), signature=signature or score.signature
+            )
         found[score.metric].systems[score.system.name] = SystemScore(
-            value=score.value, n=score.n, signature=score.signature
+            **{field: getattr(score, field) for field in SystemScore.model_fields}
         )
     return found
 

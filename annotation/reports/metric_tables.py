@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from annotation.reports.cells import Cell, Column, ReportTable, columns
 from annotation.reports.pairwise_tables import pick_table
 from annotation.reports.tables import system_label, system_order
+from metrics.automatic.registry import find_entry
 from metrics.statistics.estimate import Estimate
 from metrics.statistics.report import FEW_SYSTEMS, Report
 
@@ -19,7 +20,7 @@ def metric_tables(report: Report) -> Iterator[ReportTable]:
     yield ReportTable(
         "scores",
         "Automatic scores",
-        "Over all of each system's replies, rated or not. A reference is scored against itself.",
+        " ".join(_about_scores(report)),
         columns(["System", *(metric.name for metric in report.metrics.values())]),
         [
             [Cell(system_label(report, name))]
@@ -30,11 +31,12 @@ def metric_tables(report: Report) -> Iterator[ReportTable]:
             for name in system_order(report)
         ],
     )
-    if report.pairwise:
+    by_reply = sum(metric.by_reply for metric in report.metrics.values())
+    if by_reply and report.pairwise:
         yield pick_table(report)
         caption = "The gap between two replies' scores, against the mean vote on them."
         yield _correlations(report, "reply", "Correlation by pair", caption)
-    else:
+    elif by_reply:
         yield from _by_reply(report)
     models = sum(system.role == "model" for system in report.systems.values())
     warning = " With so few models, one swap changes these a great deal: do not rely on them."
@@ -46,7 +48,7 @@ def metric_tables(report: Report) -> Iterator[ReportTable]:
         + ("strength." if report.pairwise else "mean rating.")
         + (warning if models < FEW_SYSTEMS else ""),
     )
-    if len(report.metrics) > 1:
+    if by_reply > 1:
         measure = "the share of sides picked right" if report.pairwise else "Spearman's ρ by reply"
         yield ReportTable(
             "metric-tests",
@@ -65,6 +67,16 @@ def metric_tables(report: Report) -> Iterator[ReportTable]:
             ],
             labels=3,
         )
+
+
+def _about_scores(report: Report) -> Iterator[str]:
+    yield "Over all of each system's replies, rated or not. A reference is scored against itself."
+    for name, metric in report.metrics.items():
+        scores, entry = metric.systems.values(), find_entry(name)
+        if count := sum(score.truncated for score in scores):
+            yield f"{metric.name} read only part of the text for {count:,} of the replies."
+        if entry and (count := sum(score.missing for score in scores)):
+            yield f"{metric.name}: {count:,} {entry.missing}."
 
 
 def _by_reply(report: Report) -> Iterator[ReportTable]:
@@ -90,11 +102,15 @@ def _correlations(report: Report, level: str, title: str, caption: str) -> Repor
     if any(system.role != "model" for system in report.systems.values()):
         scopes["all"] = "All systems"
         caption += " The reference and the controls flatter a metric, so read models only first."
+    shown = {name: m for name, m in report.metrics.items() if m.by_reply or level == "system"}
+    if any(metric.lower_is_better for metric in shown.values()):
+        caption += " Where lower is better, a negative correlation agrees with people."
     rows = []
     for criterion in report.criteria.values():
         found = [
             (report.metrics[name].name, [getattr(getattr(c, scope), level) for scope in scopes])
             for name, c in criterion.correlation.items()
+            if name in shown
         ]
         if level == "reply" and not report.pairwise:
             found.append(("Yardstick", [criterion.annotator_correlation[s] for s in scopes]))

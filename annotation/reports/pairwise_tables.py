@@ -63,6 +63,7 @@ def pick_table(report: Report) -> ReportTable:
         + [Cell(c.annotator_correlation[scope][ACCURACY], percent=True) for c in criteria]
         for scope, label in scopes.items()
         for key, metric in (*report.metrics.items(), ("", None))
+        if metric is None or metric.by_reply
     ]
     return ReportTable(
         "picks",

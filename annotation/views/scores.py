@@ -13,15 +13,19 @@ from annotation.queries.studies import metrics_under_way, scored_metrics
 from annotation.views.actions import study_action
 from corpora.errors import InputError
 from corpora.ratings_file import read_scores
-from metrics.automatic.registry import METRICS
+from metrics.automatic.registry import METRICS, for_rubric, metric_label
 
 
 def metrics_context(study: Study) -> dict[str, Any]:
     scored, waiting = scored_metrics(study), metrics_under_way(study)
     return {
         "scored": scored.values(),
-        "waiting": [METRICS[key].label for key in METRICS if key in waiting],
-        "unscored": {k: entry for k, entry in METRICS.items() if k not in {*scored, *waiting}},
+        "waiting": sorted(map(metric_label, waiting)),
+        "unscored": {
+            name: entry
+            for name, entry in METRICS.items()
+            if {*for_rubric([name], study.criteria)} - {*scored, *waiting}
+        },
     }
 
 

@@ -30,6 +30,7 @@ class Turn:
     named_domains: tuple[str, ...]
     state: Belief | None = None
     active_domains: Sequence[str] | None = None
+    predicted: Mapping[str, Any] | None = None  # all of it, as the system wrote it
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,7 @@ def turn_of(response: str, prediction: Mapping[str, Any] | None = None) -> Turn:
         named_domains(response),
         state,
         None if domains is None else [domain.lower() for domain in domains],
+        prediction,
     )
 
 
@@ -118,13 +120,11 @@ def _gold_items(gold: Gold) -> dict[str, Item]:
 
 def _with_turns(item: Item, turns: Mapping[str, Mapping[str, Turn]]) -> Item:
     """Fills in an item that `_gold_items` has just made."""
-    before = item.grounding.get(PREDICTIONS, {})
-    item.grounding[PREDICTIONS] = after = dict(before)
+    item.grounding[PREDICTIONS] = predictions = {}
     for system, found in turns.items():
         if turn := found.get(item.id):
             item.replies[system] = turn.response
-            if turn.state is not None:
-                after[system] = {**before.get(system, {}), "state": turn.state}
+            predictions[system] = turn.predicted or {}
     return item
 
 

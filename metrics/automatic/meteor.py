@@ -1,38 +1,31 @@
 """METEOR (Banerjee and Lavie 2005) as NLTK computes it: exact words, stems, then synonyms."""
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from functools import cache
 from types import SimpleNamespace
 
 import nltk
 from nltk.stem.porter import PorterStemmer
 from nltk.translate.meteor_score import meteor_score
-from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 
-from metrics.automatic.base import Metric, Pair
+from metrics.automatic.base import Pair, PairScorer, Row, in_chunks
 from metrics.automatic.wordnet import WordNet
+from metrics.automatic.words import tokens
 
 
-class Meteor(Metric):
-    def __init__(self) -> None:
-        self._tokenise = Tokenizer13a()  # type: ignore[no-untyped-call]
-        self._stemmer = SimpleNamespace(stem=lru_cache(maxsize=2**16)(PorterStemmer().stem))
-        self._wordnet = WordNet()
+class Meteor(PairScorer):
+    signature = (
+        "meteor|variant:nltk|case:lower|tok:13a|stem:porter|synonyms:wordnet-3.0,of-stems"
+        f"|alpha:0.9|beta:3|gamma:0.5|placeholders:whole|nltk:{nltk.__version__}"
+    )
 
-    def replies(self, pairs: Sequence[Pair]) -> list[float]:
-        return [
-            100
-            * meteor_score(
-                [self._tokenise(reference).split() for reference in pair.references],
-                self._tokenise(pair.reply).split(),
-                stemmer=self._stemmer,
-                wordnet=self._wordnet,
-            )
-            for pair in pairs
-        ]
+    def rows(self, cases: Sequence[Pair]) -> Iterator[dict[Pair, Row]]:
+        stemmer = SimpleNamespace(stem=cache(PorterStemmer().stem))
+        wordnet = SimpleNamespace(synsets=cache(WordNet().synsets))
 
-    def reply_signature(self) -> str:
-        return (
-            "meteor|variant:nltk|case:lower|tok:13a|stem:porter|synonyms:wordnet-3.0,of-stems"
-            f"|alpha:0.9|beta:3|gamma:0.5|nltk:{nltk.__version__}"
-        )
+        def value(pair: Pair) -> float:
+            references, reply = map(tokens, pair.references), tokens(pair.reply)
+            return 100 * float(meteor_score(references, reply, stemmer=stemmer, wordnet=wordnet))
+
+        for chunk in in_chunks(cases):
+            yield {pair: {"value": value(pair)} for pair in chunk}

@@ -7,21 +7,20 @@
 Dialogues are independent, so `summarise` over resamples of them gives intervals.
 """
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass
 
 import numpy as np
 
+from corpora.items import Item, ItemSet, System
 from corpora.multiwoz.gold import Gold, GoldDialogue
-from corpora.multiwoz.predictions import Turn, turn_of
-from corpora.multiwoz.reader import ActiveDomain
+from corpora.multiwoz.predictions import Predictions, Turn, as_predictions, turn_of
+from corpora.multiwoz.reader import ActiveDomain, MultiWOZ
+from metrics.automatic.base import Inputs, SystemRow, SystemScorer, share
 from metrics.automatic.bleu import bleu_counts, bleu_from
 from metrics.automatic.goals import Outcome, Said, outcome_of
 from metrics.automatic.ngrams import Ints
-
-# Where each turn's active domains come from. This choice moves Success by up to 5 points.
-Domains = Literal["given", "states", "placeholders"]
+from metrics.automatic.options import Domains
 
 
 @dataclass(frozen=True)
@@ -99,9 +98,6 @@ def summarise(dialogues: Collection[ScoredDialogue]) -> Summary:
     def total(field: str) -> int:
         return sum(getattr(outcome, field) for outcome in outcomes)
 
-    def rate(part: int, whole: int) -> float | None:
-        return 100 * part / whole if whole else None
-
     bleu = bleu_from(np.sum([dialogue.bleu_counts for dialogue in dialogues], axis=0).tolist())
     inform, success, complete = (
         100 * total(field) / len(outcomes) for field in ("inform", "success", "complete")
@@ -113,11 +109,39 @@ def summarise(dialogues: Collection[ScoredDialogue]) -> Summary:
         success=success,
         combined=bleu + (inform + success) / 2,
         completion=complete,
-        book_rate=rate(total("bookings_right"), total("bookings_wanted")),
-        inform_precision=rate(right, given),
-        inform_recall=rate(right, wanted),
-        inform_f1=rate(2 * right, given + wanted),
+        book_rate=share(total("bookings_right"), total("bookings_wanted")),
+        inform_precision=share(right, given),
+        inform_recall=share(right, wanted),
+        inform_f1=share(2 * right, given + wanted),
     )
+
+
+class StandardScoring(SystemScorer):
+    undefined = "it has no dialogue with every turn answered and a goal that asks for this"
+
+    def __init__(self, inputs: Inputs) -> None:
+        super().__init__(inputs)
+        self._predictions = inputs.predictions or _from_items(inputs)
+        self.signature = f"standard|{self._predictions.gold.signature}"
+
+    def row(self, system: str, items: Sequence[Item]) -> SystemRow:
+        found, domains = self._predictions, self.inputs.options.domains
+        turns = found.turns[system]
+        dialogues = score_dialogues(found.gold, turns, domains, may_stop_early=found.by_dialogue)
+        own_states, domains = conventions(turns.values(), domains)
+        return SystemRow(
+            asdict(summarise(dialogues.values())) if dialogues else {},
+            len(dialogues),
+            f"|states:{'own' if own_states else 'gold'}|domains:{domains}",
+            missing=len({name.rpartition("-")[0] for name in turns}) - len(dialogues),
+        )
+
+
+def _from_items(inputs: Inputs) -> Predictions:
+    assert inputs.options.corpus is not None
+    systems = {system: System() for item in inputs.items for system in item.replies}
+    corpus = MultiWOZ(inputs.options.corpus, inputs.options.db)
+    return as_predictions(ItemSet(list(inputs.items), systems), corpus)
 
 
 def _said(

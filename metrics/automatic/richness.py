@@ -1,10 +1,12 @@
 """The lexical richness measures of MultiWOZ's standard scoring (Nekvinda and Dušek 2021)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 
+from corpora.items import Item
+from metrics.automatic.base import SystemRow, SystemScorer
 from metrics.automatic.ngrams import grams
 
 _PUNCTUATION = str.maketrans("", "", "`'.,?!()%/-_:;")
@@ -44,3 +46,11 @@ def richness_of(replies: Sequence[str]) -> Richness:
         ),
         msttr=100 * float(1 + np.count_nonzero(np.diff(runs)) / len(runs)) / size,
     )
+
+
+class LexicalRichness(SystemScorer):
+    signature = f"richness|case:lower|punctuation:dropped|log:2|segment:{_SEGMENT}"
+    undefined = "its replies have no words"
+
+    def row(self, system: str, items: Sequence[Item]) -> SystemRow:
+        return SystemRow(asdict(richness_of([item.replies[system] for item in items])), len(items))

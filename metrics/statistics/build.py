@@ -7,11 +7,10 @@ from importlib.metadata import version
 from corpora.config import Protocol, StudyConfig
 from corpora.judgments import Judgments
 from corpora.ratings_file import Ratings, ReplyScores
-from metrics.automatic.registry import metric_label
-from metrics.automatic.scoring import system_means
 from metrics.statistics.analysis import Analysis, main_criterion
 from metrics.statistics.from_comparisons import analyse_comparisons
 from metrics.statistics.from_ratings import analyse_ratings
+from metrics.statistics.metric_kinds import as_measured, metric_info, upright
 from metrics.statistics.report import FEW_SYSTEMS, MetricInfo, Report, SystemInfo
 from metrics.statistics.wording import counted
 
@@ -36,12 +35,17 @@ class Evidence:
 def build_report(evidence: Evidence) -> Report:
     ratings, config = evidence.ratings, evidence.config
     whole = config.protocol.endswith("dialogue")
+    metrics = {
+        name: metric_info(name, values, evidence.metrics.get(name))
+        for name, values in evidence.scores.items()
+    }
+    scores = upright(evidence.scores, metrics)
     protocol: Protocol
     if isinstance(ratings, Ratings):
-        found = analyse_ratings(ratings, config, evidence.scores)
+        found = analyse_ratings(ratings, config, scores)
         protocol = "single_dialogue" if whole else "single_turn"
     else:
-        found = analyse_comparisons(ratings, config, evidence.scores)
+        found = analyse_comparisons(ratings, config, scores)
         protocol = "pairwise_dialogue" if whole else "pairwise_turn"
     main = main_criterion(found.criteria)
     return Report(
@@ -57,12 +61,8 @@ def build_report(evidence: Evidence) -> Report:
             name: SystemInfo(role=found.roles[name], provenance=evidence.provenance.get(name, {}))
             for name in found.criteria[main].systems
         },
-        metrics={
-            name: evidence.metrics.get(name)
-            or MetricInfo(name=metric_label(name), systems=system_means(values, "scores file"))
-            for name, values in evidence.scores.items()
-        },
-        criteria=found.criteria,
+        metrics=metrics,
+        criteria={key: as_measured(own, metrics) for key, own in found.criteria.items()},
         annotators=found.annotators,
         faults=found.faults,
         exclusion_rules=config.exclude.model_dump(exclude_none=True),

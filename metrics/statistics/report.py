@@ -165,6 +165,8 @@ class MetricInfo(Part):
     name: str
     signature: str | None = None
     systems: dict[str, SystemScore] = {}
+    by_reply: bool = True  # or else it scores whole systems only
+    lower_is_better: bool = False
 
 
 class Counts(Part):

@@ -31,7 +31,7 @@ def test_a_dead_workers_job_carries_on_and_its_results_appear_once(create):
     with pytest.raises(KeyboardInterrupt):
         run(job, die_half_way)
     saved = set(Score.objects.values_list("pk"))
-    assert (len(saved), reply_scores(study)) == (600, {})
+    assert (len(saved), reply_scores(study)) == (512, {})
     jobs.sweep()
     assert not run_by_id(job.pk)  # Its heartbeat is still fresh.
     fall_silent()

@@ -1,12 +1,17 @@
 import csv
+import json
+import re
 
 import pytest
 
+from corpora.multiwoz.database import StandardDatabase
+from corpora.multiwoz.gold import Goal, Gold, GoldDialogue, GoldTurn
 from corpora.multiwoz.predictions import read_predictions
 from corpora.multiwoz.reader import MultiWOZ
 from corpora.multiwoz.standard import standardise
 from metrics.automatic.multiwoz import score_dialogues, summarise
 from metrics.automatic.richness import richness_of
+from tests.inputs import DATABASE
 
 EXACT = ("ubar", "pptod", "augpt", "damd")
 DOMAINS = {"dots": "states", "soloist": "placeholders"}
@@ -54,3 +59,45 @@ def test_placeholders_of_different_systems_become_one_set():
     )
     assert {standardise(text) for text in spellings} == {"NAME has COUNT stars"}
     assert standardise("[train_id], [value_id] or [hotel_id]") == "TRAINID, TRAINID or ID"
+
+
+def test_our_own_placeholders_score_like_anyone_elses(data, predictions):
+    names = {"name": "hotel_name", "id": "train_id", "phone": "restaurant_phone"}
+    raw = json.loads((data / "multiwoz-systems/augpt.json").read_text())
+    theirs = {
+        f"{name.upper()}-{n}": turn["response"]
+        for name in list(raw)[:100]
+        for n, turn in enumerate(raw[name], 1)
+    }
+    ours = {
+        item: re.sub(r"\[(name|id|phone)\]", lambda m: f"[{names[m[1]]}]", text)
+        for item, text in theirs.items()
+    }
+    assert "[train_id]" in "".join(ours.values())
+    first, second = (score_dialogues(predictions.gold, texts).values() for texts in (theirs, ours))
+    assert summarise(first) == summarise(second)
+    del ours[next(iter(ours))]
+    assert len(score_dialogues(predictions.gold, ours)) == 99
+
+
+@pytest.mark.parametrize(
+    ("area", "replies", "expected"),
+    [
+        # inform, success, completion, book rate, and precision and recall of the details
+        ("north", ["[name], on [phone].", "It is [ref]."], (100, 100, 100, 100, 100, 100)),
+        ("centre", ["[name], on [phone].", "It is [ref]."], (0, 0, 100, 0, 100, 100)),
+        ("north", ["[name], [phone], [address], [ref].", "Bye."], (100, 0, 0, 0, 50, 100)),
+        ("north", ["Which day?", "It is [ref]."], (0, 0, 0, 100, None, 0)),
+    ],
+)
+def test_the_rates_on_one_dialogue(area, replies, expected):
+    goal = Goal({"food": "thai", "area": "north"}, frozenset({"PHONE"}), books=True)
+    state = {"restaurant": {"food": "thai", "area": area}}
+    turns = [GoldTurn("Yes.", state, frozenset(booked)) for booked in ((), ["restaurant"])]
+    dialogues = {"D": GoldDialogue({"restaurant": goal}, turns)}
+    gold = Gold("test", "spans", dialogues, StandardDatabase(DATABASE))
+    found = summarise(
+        score_dialogues(gold, dict(zip(["D-1", "D-2"], replies, strict=True))).values()
+    )
+    rates = (found.inform, found.success, found.completion, found.book_rate)
+    assert (*rates, found.inform_precision, found.inform_recall) == expected

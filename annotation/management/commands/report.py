@@ -7,7 +7,8 @@ from annotation.jobs.score import score_study
 from annotation.management.reporting import ReportCommand
 from annotation.management.waiting import progress_bar
 from annotation.queries.studies import study_named
-from metrics.automatic.registry import METRICS, check_names
+from corpora.errors import InputError
+from metrics.automatic.registry import check_names, for_rubric, metric_label
 
 
 class Command(ReportCommand):
@@ -16,7 +17,7 @@ class Command(ReportCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("study")
         parser.add_argument(
-            "--metrics", default="", help=f"add these to the study: any of {','.join(METRICS)}"
+            "--metrics", default="", help="add these to the study; `score --list` shows them all"
         )
         parser.add_argument(
             "--beside",
@@ -33,7 +34,12 @@ class Command(ReportCommand):
         study, added = study_named(options["study"]), check_names(options["metrics"].split(","))
         others = [study_named(name) for name in options["beside"]]
         for name in unscored(study, [*study.metrics, *added]):
-            with progress_bar(METRICS[name].label) as show:
-                score_study(study, name, show)
+            try:
+                with progress_bar(metric_label(name)) as show:
+                    score_study(study, name, show)
+            except InputError as error:
+                if name in for_rubric(added, study.criteria):
+                    raise
+                self.say(f"Left out of the report: {error}")
         add_metrics(study, added)
         self.write_report(evidence_of(study), [evidence_of(other) for other in others], options)
