@@ -1,9 +1,11 @@
 """The one way that pretrained models are loaded: safetensors only, and never remote code."""
 
+from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
+from transformers.utils.hub import cached_file
 
 from corpora.errors import InputError
 
@@ -25,3 +27,8 @@ def load_pretrained(loader: Any, name: str, **options: Any) -> Any:
     except (OSError, ValueError) as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"the model {name} cannot be loaded: {cause}") from error
+
+
+def hub_revision(name: str) -> str:
+    """The commit of a hub model whose config has been loaded: the cache's folder is named so."""
+    return Path(cached_file(name, "config.json", local_files_only=True) or "").parent.name

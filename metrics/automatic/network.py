@@ -16,7 +16,7 @@ from torch import Tensor
 from corpora.errors import InputError
 from metrics.automatic.base import Inputs
 from metrics.automatic.options import MetricOptions
-from metrics.pretrained import load_pretrained, pick_device
+from metrics.pretrained import hub_revision, load_pretrained, pick_device
 
 Tokens = Sequence[int]
 
@@ -52,7 +52,7 @@ class Network:
         if folder.is_dir():
             name, revision = "folder", folder_digest(folder)
         else:
-            name, revision = self.name, self.config._commit_hash or "unknown"
+            name, revision = self.name, hub_revision(self.name)
         return (
             f"model:{name}@{revision[:12]}|{str(self.dtype).removeprefix('torch.')}"
             f"|transformers:{transformers.__version__}"
