@@ -89,3 +89,12 @@ def test_a_server_that_fails_is_an_error_and_no_missing_answer(judged, failing):
 
     with judged(answer, ["First.", "Later."]) as scoring, pytest.raises(InputError, match="503"):
         scoring.score("judge_overall")
+
+
+def test_a_slider_is_offered_in_ten_steps(judged):
+    slider = Criterion(key="quality", levels={0: "Useless.", 100: "Perfect."})
+    prompts = []
+    answer = completion("H", [("H", {"H": math.log(0.5), "K": math.log(0.5)})])
+    with judged(lambda body: prompts.append(str(body)) or answer, ["Hi."], [slider]) as scoring:
+        assert scoring.score("judge_quality").systems["a"].value == pytest.approx(85)
+    assert "H: 70 on this scale." in prompts[-1]

@@ -140,11 +140,9 @@ class Command(RejoinderCommand):
             said = [f"no score for {system}: {cause}" for system, cause in scores.undefined.items()]
             if count := scoring.left_out(name):
                 needed = " or ".join(need.name for need in entry.needs if need.held_by)
-                said.append(f"left out {counted(count, 'reply', 'replies')} with no {needed}")
+                said.append(f"left out {counted(count, 'reply')} with no {needed}")
             if count := sum(score.truncated for score in own):
-                said.append(
-                    f"the model read only part of the text for {counted(count, 'reply', 'replies')}"
-                )
+                said.append(f"the model read only part of the text for {counted(count, 'reply')}")
             if count := sum(score.missing for score in own):
                 said.append(f"{count:,} {entry.missing}")
             for remark in said:
