@@ -9,7 +9,6 @@ import json
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -45,7 +44,7 @@ class Pool:
         count = len(self.ratings)
         item = rng.integers(count, size=items) if self.replace else rng.permutation(count)
         position = (rng.integers(POSITIONS, size=(len(item), 1)) + np.arange(POSITIONS)) % POSITIONS
-        return self.ratings[item[:, None], position]
+        return self.ratings.reshape(-1, self.systems).take(item[:, None] * POSITIONS + position, 0)
 
     def pages(self, count: int, rng: Generator) -> Floats:
         """[page, system]: one page an item, and further ones only once the items run out."""
@@ -71,17 +70,19 @@ def adaptive(pool: Pool, budget: int, rng: Generator) -> int:
     """The product's own allocation, which also pays for its overlap."""
     table = pool.draw(budget // 2, rng)
     seed = int(rng.integers(2**31))
-    contest = Contest(budget, range(pool.systems), range(len(table)), pool.page_size, seed, (), 3)
+    contest = Contest(
+        budget, range(pool.systems), np.arange(len(table)), pool.page_size, seed, (), 3
+    )
     dealt: list[Deal] = []
     seen, ratings = [0] * len(table), np.empty((0, 3))
     while not (found := next_round(contest, dealt, ratings)).spent:
         dealt += found.deals
-        slots = []
-        for deal in found.deals:
-            for _ in range(deal.annotators):
-                slots.append((deal.item, seen[deal.item], *deal.systems))
-                seen[deal.item] += 1
-        item, position, system = np.split(np.array(slots), [1, 2], axis=1)
+        slots: list[int] = []
+        for _, dealt_item, systems, people in found.deals:
+            for _ in range(people):
+                slots += dealt_item, seen[dealt_item], *systems
+                seen[dealt_item] += 1
+        item, position, system = np.split(np.reshape(slots, (-1, 2 + len(systems))), [1, 2], axis=1)
         new = np.broadcast_arrays(item, system, table[item, position, system])
         ratings = np.concatenate([ratings, np.stack(new, axis=2).reshape(-1, 3)])
     return found.contenders[0]
@@ -137,7 +138,7 @@ def replayed(data: Path) -> Iterator[tuple[str, Pool]]:
     overall = [[r["Overall"] for r in c if r["model"] not in USR_HUMANS] for c in by_model]
     for replace in (True, False):
         for name, (ratings, tolerance) in (sets | {"USR overall": (overall, 0.05)}).items():
-            pool = Pool(np.array(ratings, float).swapaxes(1, 2), tolerance, replace)
+            pool = Pool(np.array(ratings, float).swapaxes(1, 2).copy(), tolerance, replace)
             yield f"{name}, {'with' if replace else 'without'} replacement", pool
 
 
@@ -165,15 +166,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kind", choices=("replay", "simulated"))
     parser.add_argument("data", type=Path, nargs="?", help="the folder of public data")
-    parser.add_argument("--studies", type=int, default=2000, help="for each figure")
+    parser.add_argument("--studies", type=int, default=2000, help="the faster designs get more")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", default="", help="the rows whose name holds this text")
     options = parser.parse_args()
     pools = replayed(options.data) if options.kind == "replay" else simulated(options.seed)
     print("| ratings | even | halving | adaptive | even ÷ adaptive |\n" + "|---" * 5 + "|")
     for name, pool in (row for row in pools if options.only in row[0]):
-        measure = partial(needed, pool=pool, studies=options.studies, seed=options.seed)
-        found = [measure(design) for design in (even, halving, adaptive)]
+        found = [
+            needed(design, pool, options.studies * times, options.seed)
+            for design, times in ((even, 10), (halving, 2), (adaptive, 1))
+        ]
         cells = " | ".join(f"{float(f'{budget:.3g}'):,.0f}" for budget in found)
         print(f"| {name} | {cells} | {found[0] / found[2]:.2f} |", flush=True)
 

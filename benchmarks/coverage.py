@@ -106,12 +106,16 @@ def run(
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--studies", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--only", default="", help="the designs whose name holds this text")
     options = parser.parse_args()
     print("Percent of simulated studies: Rejoinder (the plain method)\n")
     cases = [(design, size) for design in designs for size in sizes]
+    first = True
     for index, (design, size) in enumerate(cases):
-        found = measure(designs[design], EFFECTS[size], options.studies, options.seed + index)
-        print_row(design, size, found, first=index == 0)
+        if options.only in design:
+            found = measure(designs[design], EFFECTS[size], options.studies, options.seed + index)
+            print_row(design, size, found, first=first)
+            first = False
 
 
 if __name__ == "__main__":

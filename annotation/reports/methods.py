@@ -120,18 +120,20 @@ def _clusters(report: Report) -> str:
 
 def _ratings(report: Report) -> Iterator[str]:
     criteria = report.criteria.values()
-    paired = {d.paired for criterion in criteria for d in criterion.differences}
     if report.adaptive:
         yield adaptation(report.adaptive)
     yield (
         "A system's score is the mean of its item means. Variances come from a jackknife over "
         f"{_clusters(report)}; means have 95% Wilson intervals and "
-        f"{'' if False in paired else 'paired '}differences 95% t intervals."
+        f"{'paired ' if report.bases <= {'paired'} else ''}differences 95% t intervals."
     )
-    if paired == {False}:
+    if report.bases == {"unpaired"}:
         yield "The systems shared few items or none, so the differences are unpaired."
-    elif False in paired:
-        yield "Differences are paired by item, except between systems that shared too few."
+    elif others := sorted(report.bases - {"paired"}):
+        yield (
+            "Differences are paired by item, or where two systems shared too few, "
+            f"{listed(others, 'or')}."
+        )
     if any(criterion.adjusted for criterion in criteria):
         yield (
             "Systems were rated on different items, so they are ranked by least-squares means "

@@ -26,6 +26,12 @@ RULES = {
     "max_straight_lining": "straight-lining",
     "min_control_below_reference": "control not below reference",
 }
+_BASES = {
+    "paired": ("Paired differences", "on the items rated for both systems"),
+    "indirect": ("Differences", "through the items that each shares with others"),
+    "unpaired": ("Unpaired differences", "between means over different items"),
+    "strengths": ("Differences in strength", "from all the comparisons that link the two"),
+}
 
 
 def system_label(report: Report, name: str) -> str:
@@ -222,21 +228,14 @@ def _differences(report: Report, found: Mapping[str, Ranking]) -> ReportTable:
                 cells[pair] = Cell(gap, strong=d.distinguishable, p=d.p_holm)
         by_criterion.append(cells)
     unrated = Cell(Estimate.undefined("no ratings"))
-    paired = {d.paired for ranking in found.values() for d in ranking.differences}
-    if report.pairwise:
-        title, basis = "Differences in strength", "From all the comparisons that link the two."
-    elif paired == {False}:
-        title, basis = "Unpaired differences", "Between means over different items."
-    elif False in paired:
-        title = "Differences"
-        basis = "On the items rated for both systems, or between their means if those are too few."
-    else:
-        title, basis = "Paired differences", "On the items rated for both systems."
+    bases = [basis for basis in _BASES if basis in report.bases] or ["paired"]
+    title = _BASES[bases[0]][0] if len(bases) == 1 else "Differences"
+    basis = ", or, where those are too few, ".join(_BASES[basis][1] for basis in bases)
     return ReportTable(
         "differences",
         title,
-        f"{basis} Bold pairs can be told apart after Holm's correction for all pairs on that "
-        "criterion. The p-values are corrected; the 95% intervals are not."
+        f"Taken {basis}. Bold pairs can be told apart after Holm's correction for all pairs on "
+        "that criterion. The p-values are corrected; the 95% intervals are not."
         + (" Both allow for the adaptive design." if report.adaptive else ""),
         [Column("System"), Column("minus"), *criterion_columns(report)],
         [

@@ -12,18 +12,20 @@ runs like this, keeping only the deals:
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import repeat
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from metrics.statistics.additive import Additive
-from metrics.statistics.arrays import Floats, Ints
+from metrics.statistics.arrays import Floats, Ints, sums
 
 MOST_ROUNDS = 8
 FEWEST_PAGES_A_ROUND = 10
-OVERLAP = 0.04  # the share of pages that a second annotator rates, for agreement
+OVERLAP = 0.03  # the share of pages that a second annotator rates, for agreement
 ANSWERED = 2 / 3
 # In standard errors behind the leader. Between these, the places left in the round decide.
 LEVEL_WITH, HOPELESS = 0.5, 2.2
@@ -33,7 +35,7 @@ LEVEL_WITH, HOPELESS = 0.5, 2.2
 class Contest:
     budget: int  # ratings, overlap and anchors included; never exceeded
     models: Sequence[int]
-    items: Sequence[int]  # each has a reply from every system
+    items: Sequence[int] | Ints  # each has a reply from every system
     page_size: int | None = None  # the most systems on a page, at least 2; None for no limit
     seed: int = 0
     anchors: Sequence[int] = ()  # references and controls: in the first round, never contenders
@@ -65,7 +67,7 @@ class Round:
 
 def is_due(slots: int, filled: int) -> bool:
     """Whether enough of the latest round's slots are filled to deal the next one."""
-    return filled >= math.floor(ANSWERED * slots)
+    return filled >= round(ANSWERED * slots)
 
 
 def least_budget(systems: int) -> int:
@@ -81,7 +83,7 @@ def next_round(
     Every deal is charged to the budget, answered or not: leave unfilled slots open, and their
     ratings count when they come. A model that has dropped out returns if later ratings favour it.
     """
-    number = 1 + max((deal.round for deal in dealt), default=0)
+    number = 1 + max(map(attrgetter("round"), dealt), default=0)
     left = contest.budget - sum(len(systems) * people for _, _, systems, people in dealt)
     rounds = _rounds(contest)
     contenders = _contenders(contest, ratings, min((number - 1) / max(rounds - 1, 1), 1))
@@ -91,8 +93,9 @@ def next_round(
     if number > rounds and left < len(contest.models) + len(contest.anchors):
         pages = 0  # What rounding left over is not worth a round.
     rng = np.random.default_rng([contest.seed, number])
-    deals = list(_deals(contest, dealt, number, _pages(shown, width, pages, rng), pages))
-    return Round(deals, contenders, left - width * sum(deal.annotators for deal in deals))
+    items, people = _visits(contest, dealt, pages)
+    deals = list(map(Deal, repeat(number), items, _pages(shown, width, len(items), rng), people))
+    return Round(deals, contenders, left - width * sum(people))
 
 
 def _rounds(contest: Contest) -> int:
@@ -144,24 +147,26 @@ def _pages(
     return pages
 
 
-def _deals(
-    contest: Contest, dealt: Sequence[Deal], number: int, pages: list[tuple[int, ...]], count: int
-) -> Iterator[Deal]:
-    """Unseen items first, in an order drawn from the seed; then those seen by fewest people."""
-    items: Ints = np.random.default_rng(contest.seed).permutation(np.sort(contest.items))
-    seen = dict.fromkeys(items.tolist(), 0)
-    for deal in dealt:
-        if deal.item in seen:
-            seen[deal.item] += deal.annotators
+def _visits(contest: Contest, dealt: Sequence[Deal], pages: int) -> tuple[list[int], list[int]]:
+    """The items for so many pages, and how many annotators each gets.
+
+    Unseen items come first, in an order drawn from the seed; then those seen by fewest people.
+    """
+    items = np.sort(np.asarray(contest.items, np.int64))
+    past = np.array([deal.item for deal in dealt], np.int64)
+    known, people = np.isin(past, items), np.array([deal.annotators for deal in dealt], np.int64)
+    seen = sums(np.searchsorted(items, past[known]), people[known], len(items))
+    order = np.random.default_rng(contest.seed).permutation(len(items))
     most = contest.most_annotators or math.inf
-    doubled = math.ceil(OVERLAP * count) if count > 2 and most > 1 else 0
-    upcoming = iter(pages)
-    while count and (fewest := min(seen.values(), default=most)) < most:
-        for item in [item for item, people in seen.items() if people == fewest][:count]:
-            # Only unseen items are doubled: those that come again overlap anyway.
-            people = 2 if doubled and not fewest and count > 1 else 1
-            yield Deal(number, item, next(upcoming), people)
-            seen[item] += people
-            doubled -= people - 1
-            if not (count := count - people):
-                return
+    chosen, annotators = [], []
+    while pages and len(items) and (fewest := seen.min()) < most:
+        free = order[seen[order] == fewest]
+        # Only unseen items are doubled: those that come again overlap anyway.
+        wanted = math.ceil(OVERLAP * pages) if pages > 2 and most > 1 and not fewest else 0
+        free = free[: pages - wanted]
+        people = 1 + (np.arange(len(free)) < wanted)
+        seen[free] += people
+        pages -= int(people.sum())
+        chosen += items[free].tolist()
+        annotators += people.tolist()
+    return chosen, annotators

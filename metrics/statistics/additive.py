@@ -28,18 +28,19 @@ class Additive:
         cell = item * systems + system
         table = divide(sums(cell, value, size), sums(cell, size=size)).reshape(-1, systems)
         rated = (~np.isnan(table)).astype(float)
-        table, width = np.nan_to_num(table), rated.sum(axis=1, keepdims=True)
-        within = (table - table.sum(axis=1, keepdims=True) / width) * rated
-        normal = np.diag(rated.sum(axis=0)) - rated.T @ (rated / width)
+        table, width = np.where(rated, table, 0), rated @ np.ones(systems)
+        mean = table @ np.ones(systems) / width
+        normal = np.diag(np.ones(len(table)) @ rated) - rated.T @ (rated / width[:, None])
         inverse = np.linalg.pinv(normal, rcond=1e-10, hermitian=True)
-        totals = within.sum(axis=0)
+        totals = np.ones(len(table)) @ table - mean @ rated
         effect = inverse @ totals
         linked = components(rated.T @ rated)
         freedom = rated.sum() - len(table) - systems + len(set(linked.tolist()))
-        noise = max((within**2).sum() - effect @ totals, 0) / freedom if freedom > 0 else 0
+        squares = np.vdot(table, table) - width @ mean**2 - effect @ totals
+        noise = max(squares, 0) / freedom if freedom > 0 else 0
         # Each group of linked systems is set at the mean of its own items.
         owner = linked[rated.argmax(axis=1)]
-        ease = (table.sum(axis=1) - rated @ effect) / width[:, 0]
+        ease = mean - rated @ effect / width
         base = divide(sums(owner, ease, systems), sums(owner, size=systems))
         return cls(effect + base[linked], noise * inverse, inverse, linked)
 
@@ -53,6 +54,6 @@ def components(edges: Floats) -> Ints:
 def reachable(edges: Floats) -> Bools:
     """[from, to]: whether a path of positive entries leads there. A node reaches itself."""
     reach: Bools = (edges > 0) | np.eye(len(edges), dtype=bool)
-    for _ in range(len(edges).bit_length()):
+    for _ in range(0 if reach.all() else len(edges).bit_length()):
         reach = reach.astype(np.float32) @ reach.astype(np.float32) > 0
     return reach

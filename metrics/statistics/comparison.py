@@ -98,9 +98,8 @@ class Comparison:
         """Whether two systems share enough items to be compared on those alone."""
         a, b = (~np.isnan(self._column(system).item_mean) for system in (first, second))
         shared = np.count_nonzero(a & b)
-        if self.adaptive:  # It keeps a system for doing well, so only shared items are fair.
-            return True
-        return bool(shared >= min(ENOUGH_SHARED_ITEMS, a.sum() / 2, b.sum() / 2))
+        enough = 2 if self.adaptive else min(ENOUGH_SHARED_ITEMS, a.sum() / 2, b.sum() / 2)
+        return bool(shared >= enough)
 
     def difference(self, first: int, second: int) -> Estimate:
         """`first` minus `second`, with a p-value that is not yet adjusted."""
@@ -110,9 +109,9 @@ class Comparison:
                 a.item_mean - b.item_mean, a.without - b.without, (a.weight + b.weight) / 2
             )
             n = fewest = int(np.count_nonzero(~np.isnan(gap.item_mean)))
-            if not n:
-                return Estimate.undefined("no item was rated for both systems")
             shifts = self._shifts(gap)
+        elif self.adaptive:  # It keeps a system for doing well, so only shared items are fair.
+            return Estimate.undefined("under two items were rated for both systems")
         else:
             n = int(np.count_nonzero(~np.isnan(a.item_mean) | ~np.isnan(b.item_mean)))
             fewest = min(len(self.item_means(first)), len(self.item_means(second)))

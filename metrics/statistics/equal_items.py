@@ -8,7 +8,7 @@ import numpy as np
 from metrics.statistics.additive import Additive
 from metrics.statistics.arrays import Floats, groups, label_of, sums
 from metrics.statistics.estimate import Estimate
-from metrics.statistics.intervals import clustered, t_estimate
+from metrics.statistics.intervals import Spread, clustered, t_estimate
 from metrics.statistics.sample import Sample
 
 
@@ -35,19 +35,34 @@ class EqualItems:
         return float(self._fit.level[system])
 
     def mean(self, system: int, looks: int) -> Estimate:
-        """The estimate is linear in the ratings, so each one's influence is known exactly."""
         sample, systems = self._sample, len(self._fit.level)
         usual = sums(sample.system, self._of_item, systems) / self._items
-        pull = (self._fit.inverse @ (np.eye(systems)[system] - usual))[sample.system]
-        influence = self._of_item / self._items * self._residual
-        influence += self._of_cell * self._within_item(pull) * self._within_item(self._residual)
-        own = (sample.system == system) * self._of_cell
+        influence = self._influence(np.eye(systems)[system] - usual)
+        influence += self._of_item / self._items * self._residual
+        spread, n = self._spread(influence, looks, system)
+        return t_estimate(self.value(system), spread, n, (sample.low, sample.high))
+
+    def difference(self, first: int, second: int, looks: int) -> Estimate:
+        """For two systems that share items with others, though not with each other."""
+        sides, width = np.eye(len(self._fit.level)), self._sample.high - self._sample.low
+        spread, n = self._spread(
+            self._influence(sides[first] - sides[second]), looks, first, second
+        )
+        gap = self.value(first) - self.value(second)
+        return t_estimate(gap, spread.plus(0.5 / n**2), n, (-width, width), test=True)
+
+    def _influence(self, contrast: Floats) -> Floats:
+        """The fit is linear in the ratings, so each one's influence is known exactly."""
+        pull = (self._fit.inverse @ contrast)[self._sample.system]
+        return self._of_cell * self._within_item(pull) * self._within_item(self._residual)
+
+    def _spread(self, influence: Floats, looks: int, *systems: int) -> tuple[Spread, int]:
+        sample = self._sample
         annotator = sample.annotator if sample.named else np.full(len(sample), -1)
         spread = clustered(influence, self._of_item, sample.dialogue, annotator)
-        n = round(own.sum())
+        n = min(round(self._of_cell[sample.system == system].sum()) for system in systems)
         # Most of the doubt about a system that was seldom shown comes from its own few items.
-        spread = replace(spread, freedom=min(spread.freedom, n - 1), looks=looks)
-        return t_estimate(self.value(system), spread, n, (sample.low, sample.high))
+        return replace(spread, freedom=min(spread.freedom, n - 1), looks=looks), n
 
     def _within_item(self, values: Floats) -> Floats:
         return values - sums(self._item, self._of_item * values)[self._item]

@@ -17,7 +17,7 @@ from metrics.statistics.criterion import Shared, criterion_report
 from metrics.statistics.faults import fault_counts
 from metrics.statistics.report import Adaptation, Counts, CriterionReport, Looks
 from metrics.statistics.sample import Coded, Sample
-from metrics.statistics.wording import counted, listed
+from metrics.statistics.wording import listed
 
 
 def analyse_ratings(ratings: Ratings, config: StudyConfig, scores: ReplyScores) -> Analysis:
@@ -130,10 +130,7 @@ def _design_notes(
     table: Coded, criteria: Mapping[str, CriterionReport], adaptive: Adaptation | None
 ) -> Iterator[str]:
     """Whether the systems were rated on the same items, and what follows if not."""
-    pairs = {
-        (frozenset((d.better, d.worse)), d.paired) for c in criteria.values() for d in c.differences
-    }
-    unpaired = sum(not paired for _, paired in pairs)
+    bases = {d.basis for criterion in criteria.values() for d in criterion.differences}
     complete = (
         sums(label_of(groups(table.item, table.system), table.item)) == len(table.systems)
     ).sum()
@@ -144,7 +141,7 @@ def _design_notes(
             "and compared on the items that they share. Intervals and p-values allow for the "
             "dropping and for picking a winner; the winner's lead still tends to be overstated."
         )
-    elif pairs and unpaired == len(pairs):
+    elif bases == {"unpaired"}:
         yield (
             "The systems share few items or none, so differences are unpaired: each is between "
             "means over different items. That is fair only if chance decided which system got "
@@ -154,13 +151,14 @@ def _design_notes(
         yield (
             f"Only {complete:,} of the {len(table.items):,} items were rated for every system, so "
             "the means are over different items. Each difference uses the items its pair shares."
-            + (
-                f" The exception is {counted(unpaired, 'pair')} with too few in common, whose "
-                "difference is unpaired: between means over different items."
-                if unpaired
-                else ""
-            )
         )
+        if "indirect" in bases:
+            yield "Two systems with too few items in common are compared through the others."
+        if "unpaired" in bases:
+            yield (
+                "Where two systems have too few items in common, their difference is unpaired: "
+                "between means over different items."
+            )
         if misled := [criterion.name for criterion in criteria.values() if criterion.adjusted]:
             yield (
                 f"On {listed(misled)}, plain means would put the systems in another order than "

@@ -85,6 +85,7 @@ def _rank(votes: Votes, strengths: Strengths, shared: SharedVotes) -> Ranking:
     return ranked(
         {name: found[name] for name in order},
         gaps,
+        lambda *_: "strengths",
         agreement=coefficients(votes.as_ratings(place), shared.common),
         records={
             name: record(votes.where((votes.left == own) | (votes.right == own)), own)

@@ -1,11 +1,12 @@
 """One criterion's means, differences, rank ranges and agreement."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
+from metrics.statistics.additive import components
 from metrics.statistics.agreement import COEFFICIENTS, Replies, fleiss_kappa
 from metrics.statistics.arrays import Bools
 from metrics.statistics.comparison import Comparison
@@ -13,7 +14,7 @@ from metrics.statistics.equal_items import EqualItems
 from metrics.statistics.estimate import LEVEL, Estimate
 from metrics.statistics.icc import intraclass
 from metrics.statistics.intervals import holm
-from metrics.statistics.report import Difference, Rank, Ranking
+from metrics.statistics.report import Basis, Difference, Rank, Ranking
 from metrics.statistics.sample import Sample
 
 
@@ -21,43 +22,42 @@ def rank(sample: Sample, comparison: Comparison, systems: Sequence[str], common:
     found = {name: comparison.mean(code) for code, name in enumerate(systems)}
     order = best_first(found)
     code = {name: systems.index(name) for name in order if found[name].value is not None}
-    unpaired = {
-        frozenset((a, b))
-        for a, b in combinations(code, 2)
-        if not comparison.paired(code[a], code[b])
-    }
+    paired = np.zeros((len(systems), len(systems)))
+    for a, b in combinations(code.values(), 2):
+        paired[a, b] = paired[b, a] = comparison.paired(a, b)
+    linked = len(set(components(paired)[list(code.values())].tolist())) == 1
+    equal = EqualItems.of(sample, len(systems)) if linked or comparison.adaptive else None
     adjusted = {}
-    if not unpaired and (levels := EqualItems.of(sample, len(systems))):
-        fair = sorted(
-            order, key=lambda n: -round(levels.value(code[n]), 9) if n in code else np.inf
-        )
-        if fair != order or comparison.adaptive:
-            order = fair
-            adjusted = {
-                name: levels.mean(code[name], comparison.looks.means)
-                if name in code
-                else found[name]
-                for name in order
-            }
-    rated = [name for name in order if name in code]
-    return ranked(
-        {name: found[name] for name in order},
-        {(a, b): comparison.difference(code[a], code[b]) for a, b in combinations(rated, 2)},
-        unpaired,
-        agreement=coefficients(sample, common) | intraclass(sample),
-        adjusted=adjusted,
-    )
+    if equal:
+        fair = sorted(code, key=lambda name: -round(equal.value(code[name]), 9))
+        if fair != list(code) or comparison.adaptive:
+            adjusted = {name: equal.mean(code[name], comparison.looks.means) for name in fair}
+            adjusted |= {name: found[name] for name in order if name not in code}
+            order = list(adjusted)
+
+    def basis(a: str, b: str) -> Basis:
+        return "paired" if paired[code[a], code[b]] else "indirect" if equal else "unpaired"
+
+    gaps = {
+        (a, b): equal.difference(code[a], code[b], comparison.looks.differences)
+        if equal and basis(a, b) == "indirect"
+        else comparison.difference(code[a], code[b])
+        for a, b in combinations([name for name in order if name in code], 2)
+    }
+    agreement = coefficients(sample, common) | intraclass(sample)
+    means = {name: found[name] for name in order}
+    return ranked(means, gaps, basis, agreement=agreement, adjusted=adjusted)
 
 
 def ranked(
     systems: dict[str, Estimate],
     gaps: Mapping[tuple[str, str], Estimate],
-    unpaired: Collection[frozenset[str]] = (),
+    basis: Callable[[str, str], Basis],
     **more: Any,
 ) -> Ranking:
     """Tests the gaps, and finds the places that each system could hold."""
     differences = [
-        Difference(**fields, paired=frozenset((fields["better"], fields["worse"])) not in unpaired)
+        Difference(**fields, basis=basis(fields["better"], fields["worse"]))
         for fields in tested(gaps)
     ]
     clear = [d for d in differences if d.distinguishable]

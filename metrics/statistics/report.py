@@ -1,6 +1,6 @@
 """The Report. Its JSON form is public, and every other format is rendered from it."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
@@ -12,6 +12,9 @@ from metrics.statistics.estimate import Estimate
 FEW_SYSTEMS = 10  # Below this, a correlation by system comes with a warning.
 ACCURACY = "pairwise_accuracy"
 
+# What a difference rests on: the items that the two systems share, those that each shares with
+# other systems, their means over different items, or comparisons.
+Basis = Literal["paired", "indirect", "unpaired", "strengths"]
 ByMethod = dict[str, Estimate]  # pearson, spearman, kendall, and at times pairwise_accuracy
 
 
@@ -30,7 +33,7 @@ class Difference(Part):
     difference: Estimate
     p_holm: float | None
     distinguishable: bool
-    paired: bool = True  # If not, it is between means over different items.
+    basis: Basis
 
 
 class Record(Part):
@@ -227,3 +230,7 @@ class Report(Part):
     def judged(self) -> str:
         """What one judgment is about."""
         return "pair" if self.pairwise else self.shown
+
+    @property
+    def bases(self) -> set[Basis]:
+        return {d.basis for criterion in self.criteria.values() for d in criterion.differences}
