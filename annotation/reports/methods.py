@@ -82,7 +82,8 @@ def _sentences(report: Report) -> Iterator[str]:
     judged, items = counted(counts.replies, report.judged), counted(counts.items, "item")
     did = f"compared {judged} of {plural(report.shown)}" if report.pairwise else f"rated {judged}"
     given = counted(counts.ratings, "vote" if report.pairwise else "rating")
-    yield f"{who} {did} for {items} on {criteria}, giving {given}. The systems were {systems}."
+    items = f"for {items}" if report.whole_dialogues else f"to {items}"
+    yield f"{who} {did} {items} on {criteria}, giving {given}. The systems were {systems}."
     if report.live:
         yield f"The conversations were live: {task(report)}."
     if counts.dialogues < counts.items:

@@ -87,7 +87,7 @@ class Strengths:
         high = value + margin if self._beats[others, system].all() else None
         if low is None and high is None:
             return Estimate(value=value, n=n, reason=UNBOUNDED)
-        p = found.p_value(2 * math.sinh(value / 2))
+        p = found.p_value(2 * math.sinh(min(abs(value), 100) / 2))
         reason = UNBOUNDED if low is None or high is None else None
         return Estimate(value=value, low=low, high=high, n=n, p=p, reason=reason)
 

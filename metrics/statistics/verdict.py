@@ -69,28 +69,36 @@ def _claims(ranking: Ranking) -> set[tuple[str, str]]:
 def _models(ranking: Ranking, models: list[str], words: Words) -> Iterator[str]:
     if not models:
         return
-    top = ranking.standing[models[0]]
     if len(models) == 1:
-        yield f"{models[0]} has a {words.figure} of {_figure(top)}."
+        yield f"{models[0]} has a {words.figure} of {_figure(ranking.standing[models[0]])}."
         return
     among = [d for d in ranking.differences if d.better in models and d.worse in models]
     if all(d.p_holm is None for d in among):
         yield f"The models cannot be compared ({among[0].difference.reason})."
         return
+    if ranking.adjusted:  # An adaptive study sets out to find the best, so that comes first.
+        yield from _leaders(ranking, models, words)
     if any(d.distinguishable for d in among):
         yield from _wins(among, models, words)
     else:
-        widest = max((d for d in among if d.p_holm), key=lambda d: d.difference.value or 0)
         yield "No two models can be told apart, which does not show that they are equal."
-        if widest.difference.value:
-            gap = f"{widest.better} over {widest.worse} by {_figure(widest.difference)}"
-            yield f"The widest gap is {gap}."
+        tested = [d for d in among if d.p_holm]
+        gap = tested[0] if ranking.adjusted else max(tested, key=lambda d: d.difference.value or 0)
+        if gap.difference.value:
+            which = "gap at the top" if ranking.adjusted else "widest gap"
+            yield f"The {which} is {gap.better} over {gap.worse} by {_figure(gap.difference)}."
+    if not ranking.adjusted:
+        yield from _leaders(ranking, models, words)
+
+
+def _leaders(ranking: Ranking, models: list[str], words: Words) -> Iterator[str]:
+    top = ranking.standing[models[0]]
     if len(ranking.groups) > 1 and not any(set(models) <= set(group) for group in ranking.groups):
         return
     leaders = [n for n in models if abs((ranking.standing[n].value or 0) - (top.value or 0)) < 1e-9]
     highest = f"the highest {words.figure}"
     if len(leaders) == 1:
-        yield f"{models[0]} has {highest} of the {len(models)} models, {_figure(top)}."
+        yield f"Of the {len(models)} models, {models[0]} has {highest}, {_figure(top)}."
     else:
         yield f"{listed(leaders)} share {highest} among the models, {decimal(top.value or 0)}."
 
