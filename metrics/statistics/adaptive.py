@@ -121,7 +121,7 @@ def _contenders(
     variance = np.diag(fit.covariance) + fit.covariance[leader, leader] - 2 * fit.covariance[leader]
     behind = (fit.level[leader] - fit.level) / np.sqrt(np.maximum(variance, 1e-12))
     # Nothing is known against a model that has not met the leader, even through others.
-    behind[(fit.linked != fit.linked[leader]) | (not fit.covariance.any())] = 0
+    behind[(fit.linked != fit.linked[leader]) | np.isnan(behind)] = 0
     order = np.lexsort((-np.nan_to_num(fit.level, nan=-np.inf), behind))
     # Harmonic, as in successive rejects (Audibert, Bubeck and Munos 2010), and slow to start.
     places = round(1 / (1 / len(models) + (1 / 2 - 1 / len(models)) * progress**1.5))

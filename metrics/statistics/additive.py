@@ -17,7 +17,7 @@ class Additive:
     """
 
     level: Floats  # by system: its expected mean over all the rated items; NaN if it has none
-    covariance: Floats  # of the levels, right for their differences only
+    covariance: Floats  # of the levels, right for their differences only; NaN with too few items
     inverse: Floats  # the covariance for noise of variance 1
     linked: Ints  # by system: the same number for those that a chain of shared items joins
 
@@ -37,7 +37,7 @@ class Additive:
         linked = components(rated.T @ rated)
         freedom = rated.sum() - len(table) - systems + len(set(linked.tolist()))
         squares = np.vdot(table, table) - width @ mean**2 - effect @ totals
-        noise = max(squares, 0) / freedom if freedom > 0 else 0
+        noise = max(squares, 0) / freedom if freedom > 0 else np.nan
         # Each group of linked systems is set at the mean of its own items.
         owner = linked[rated.argmax(axis=1)]
         ease = mean - rated @ effect / width

@@ -65,7 +65,9 @@ def looks_for(rounds: int, models: int) -> Looks:
     A mean gets Bonferroni's bound for whichever is larger. In a difference the two effects are
     weaker: 3 is the least that kept the error rates in simulation, as in benchmarks/uneven.py.
     """
-    return Looks(means=max(rounds, models), differences=3) if rounds > 1 else Looks()
+    if rounds < 2 or models < 3:  # Nothing was dropped.
+        return Looks()
+    return Looks(means=max(rounds, models), differences=3)
 
 
 def _adaptation(ratings: Ratings, config: StudyConfig, models: int) -> Adaptation | None:

@@ -86,6 +86,14 @@ def test_ratings_go_to_the_contenders_with_a_small_overlap():
     assert played(contest, lambda system: 0.15 * system, answered=0.8)[0] == rounds
 
 
+def test_ratings_without_noise_settle_it_but_one_item_does_not():
+    contest = Contest(600, range(5), range(200))
+    dealt = next_round(contest, [], []).deals
+    ratings = [(deal.item, s, min(s, 2)) for deal in dealt for s in deal.systems]
+    assert sorted(next_round(contest, dealt, ratings).contenders) == [2, 3, 4]
+    assert len(next_round(contest, dealt, ratings[:5]).contenders) == 5
+
+
 def test_a_round_is_due_before_its_last_slots_are_filled():
     assert [is_due(30, filled) for filled in (0, 19, 20, 30)] == [False, False, True, True]
     assert not is_due(1, 0)
