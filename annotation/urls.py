@@ -26,6 +26,8 @@ annotator = [
     path("pages/<int:page_id>/draft", protocol.draft),
     path("pages/<int:page_id>/skip", protocol.skip),
     path("pages/practice-<int:attempt>-<int:number>", protocol.practise),
+    path("pages/<int:page_id>/say", protocol.say),
+    path("pages/<int:page_id>/listen", protocol.listen),
     path("earlier", protocol.earlier),
     path("earlier/<int:number>", protocol.earlier),
     path("withdraw", screens.withdraw, name="withdraw"),
@@ -35,6 +37,7 @@ rehearsal = [
     path("next", preview.protocol),
     path("pages/<int:number>", preview.protocol),
     path("pages/<int:number>/skip", preview.protocol),
+    path("pages/<int:number>/say", preview.say),
     path("pages/practice-<int:attempt>-<int:number>", preview.protocol),
 ]
 study: list[URLPattern | URLResolver] = [
@@ -68,6 +71,7 @@ urlpatterns = [
     path("join/<slug:token>/", screens.join, name="join"),
     path("", studies.study_list, name="studies"),
     path("uploads/", importing.choose, name="new-study"),
+    path("chats/new", importing.new_chat, name="new-chat"),
     path("uploads/<slug:upload_id>/", importing.preview, name="upload"),
     path("studies/<slug:name>/", include(study)),
     path("models/", artifacts.artifact_list, name="models"),

@@ -1,7 +1,5 @@
 """What a study tells and asks its annotators, apart from the rubric."""
 
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
@@ -47,20 +45,21 @@ class Question(Section):
 
 
 class Practice(Section):
-    """One known answer. Entries with the same context share a page."""
+    """One known answer. Entries with the same context share a page, where it has room."""
 
     context: tuple[Annotated[Passage, Field(min_length=1)], ...] = Field(
         min_length=1, max_length=50, description="one turn a line, ending with the user's"
     )
     reply: Passage
     criterion: Line = Field(description="the key of the criterion that is checked")
-    low: int = Field(title="Lowest accepted")
-    high: int = Field(title="Highest accepted")
+    low: int | None = Field(default=None, title="Lowest accepted")
+    high: int | None = Field(default=None, title="Highest accepted")
+    worse: Passage | None = Field(default=None, description="the reply that should not be chosen")
     feedback: Passage = Field(default="", description="why, shown after they answer")
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
-        if self.low > self.high:
+        if self.low is not None and self.high is not None and self.low > self.high:
             raise ValueError("`low` is above `high`, so no rating would be accepted")
         return self
 
@@ -77,12 +76,6 @@ class Prolific(Section):
         title="Attention code",
         description="after two failed attention checks; if unset, they get the completion code",
     )
-
-
-@dataclass(frozen=True)
-class PracticePage:
-    context: tuple[str, ...]
-    replies: dict[str, list[Practice]]  # by text
 
 
 class Briefing(Section):
@@ -104,6 +97,8 @@ class Briefing(Section):
         description="each item's belief state, database result and fact",
     )
     skipping: bool = Field(default=True, title="Allow skipping an item")
+    ties: bool = Field(default=True, title="Allow ties")
+    reason: bool = Field(default=False, title="Require a reason", description="as the comment")
     tags: tuple[Line, ...] = Field(
         default=(), max_length=20, title="Fault tags", description="one a line"
     )
@@ -137,11 +132,3 @@ class Briefing(Section):
         if self.pass_mark and not self.practice:
             raise ValueError("a pass mark needs practice items")
         return self
-
-    @cached_property
-    def practice_pages(self) -> list[PracticePage]:
-        pages: dict[tuple[str, ...], PracticePage] = {}
-        for entry in self.practice:
-            page = pages.setdefault(entry.context, PracticePage(entry.context, {}))
-            page.replies.setdefault(entry.reply, []).append(entry)
-        return list(pages.values())

@@ -15,15 +15,16 @@ from pydantic import (
     model_validator,
 )
 
-from corpora.briefing import Briefing, Passage
+from corpora.briefing import Briefing, Line, Passage
 from corpora.errors import InputError, first_fault
 from corpora.items import Role
 from corpora.items_file import MAX_NAME
-from corpora.presets import PRESETS, THESIS_RUBRIC
+from corpora.presets import PRESETS
 from corpora.rubric import Criterion
 from corpora.tables import read_text
 
 Protocol = Literal["single_turn", "pairwise_turn", "single_dialogue", "pairwise_dialogue"]
+SystemName = Annotated[Line, Field(max_length=MAX_NAME)]
 
 
 class Design(BaseModel):
@@ -50,6 +51,10 @@ class Design(BaseModel):
     def _room_for_common_items(self) -> Self:
         if self.quota is not None and self.quota < self.common:
             raise ValueError("the quota counts the common items, so it cannot be below `common`")
+        if self.page_size and not self.budget:
+            raise ValueError("`page_size` needs a `budget`")
+        if self.budget and self.common:
+            raise ValueError("a budget chooses the items itself, so `common` should be 0")
         return self
 
 
@@ -74,6 +79,25 @@ class Exclusions(BaseModel):
     )
 
 
+class Chat(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    turns: int = Field(default=4, ge=1, le=100, description="the fewest messages in a chat")
+    most_turns: int = Field(default=10, ge=1, le=100, description="the most messages in a chat")
+    seconds: float = Field(
+        default=2, ge=0.1, le=120, description="the shortest wait for any system's reply"
+    )
+    systems: dict[SystemName, dict[str, Any]] = Field(
+        default={}, description="what serves each: a checkpoint, a model or an endpoint"
+    )
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.turns > self.most_turns:
+            raise ValueError("`turns` is above `most_turns`")
+        return self
+
+
 class StudyConfig(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -81,14 +105,43 @@ class StudyConfig(BaseModel):
     seed: int = Field(
         default=0, ge=0, lt=2**31, description="of the order on the page and of the control"
     )
-    protocol: Protocol = "single_turn"
-    live: bool = Field(default=False, description="annotators chat with the systems")
+    protocol: Protocol = Field(default="single_turn", description="how annotators judge")
+    live: bool = Field(
+        default=False, title="Live chat", description="annotators chat with the systems"
+    )
     metrics: tuple[str, ...] = ("bleu", "meteor")
     design: Design = Design()
     exclude: Exclusions = Exclusions()
-    systems: dict[Annotated[str, Field(min_length=1, max_length=MAX_NAME)], Role] = {}
+    systems: dict[SystemName, Role] = {}
     criteria: tuple[Criterion, ...] = Field(default=(), max_length=20)
     briefing: Briefing = Briefing()
+    chat: Chat = Chat()
+
+    @property
+    def pairwise(self) -> bool:
+        return self.protocol.startswith("pairwise")
+
+    @property
+    def unpaired(self) -> bool:
+        """Whether systems can be compared without having replied to the same items."""
+        return self.live or self.protocol == "single_dialogue"
+
+    @property
+    def rubric(self) -> tuple[Criterion, ...]:
+        """Its own criteria, or else those that suit its protocol."""
+        default = {"single_turn": "thesis", "single_dialogue": "conversation"}
+        return self.criteria or PRESETS[default.get(self.protocol, "comparison")].criteria
+
+    @model_validator(mode="before")
+    @classmethod
+    def _pairs_need_no_scale(cls, given: Any) -> Any:
+        pairwise = isinstance(given, dict) and str(given.get("protocol")).startswith("pairwise")
+        if not pairwise or not isinstance(given.get("criteria"), list | tuple):
+            return given
+        ends = {"levels": {1: "Poor.", 5: "Good."}}
+        return given | {
+            "criteria": [ends | c if isinstance(c, dict) else c for c in given["criteria"]]
+        }
 
     @field_validator("systems", mode="before")
     @classmethod
@@ -106,34 +159,51 @@ class StudyConfig(BaseModel):
 
     @model_validator(mode="after")
     def _practice_fits_the_rubric(self) -> Self:
-        rubric = {criterion.key: criterion for criterion in self.criteria or THESIS_RUBRIC}
+        rubric = {criterion.key: criterion for criterion in self.rubric}
         for number, entry in enumerate(self.briefing.practice, 1):
             if (criterion := rubric.get(entry.criterion)) is None:
                 known = ", ".join(rubric)
                 raise ValueError(f"practice {number} checks {entry.criterion}, not one of {known}")
-            if not {entry.low, entry.high} <= set(criterion.points):
+            if self.pairwise:
+                if entry.worse in (None, entry.reply):
+                    raise ValueError(f"practice {number} needs a `worse` reply to compare with")
+            elif not {entry.low, entry.high} <= set(criterion.points):
                 scale = f"{criterion.low} to {criterion.high}"
-                raise ValueError(f"practice {number} accepts ratings off its scale of {scale}")
+                raise ValueError(f"practice {number} needs a `low` and a `high` within {scale}")
+        return self
+
+    @model_validator(mode="after")
+    def _parts_suit_the_protocol(self) -> Self:
+        clashes = {
+            "a budget needs the protocol single_turn, on stored replies": self.design.budget
+            and (self.live or self.protocol != "single_turn"),
+            "no two live chats are alike, so `common` should be 0": self.live
+            and self.design.common,
+            "`chat.systems` needs `live = true`": self.chat.systems and not self.live,
+            "fault tags are for rated replies, not for pairs": self.pairwise and self.briefing.tags,
+        }
+        for cause in (cause for cause, holds in clashes.items() if holds):
+            raise ValueError(cause)
         return self
 
 
-def with_preset(config: StudyConfig, name: str) -> StudyConfig:
-    if (preset := PRESETS.get(name)) is None:
-        raise InputError(f"no rubric is named {name}; choose from {', '.join(PRESETS)}")
-    shown = {"grounding": config.briefing.grounding or preset.grounding}
-    changes = {"criteria": preset.criteria, "briefing": config.briefing.model_copy(update=shown)}
+def with_changes(config: StudyConfig, **changes: Any) -> StudyConfig:
     try:
         return StudyConfig.model_validate(dict(config) | changes)
     except ValidationError as error:
         raise InputError(first_fault(error)) from error
 
 
+def with_preset(config: StudyConfig, name: str) -> StudyConfig:
+    if (preset := PRESETS.get(name)) is None:
+        raise InputError(f"no rubric is named {name}; choose from {', '.join(PRESETS)}")
+    shown = {"grounding": config.briefing.grounding or preset.grounding}
+    briefing = config.briefing.model_copy(update=shown)
+    return with_changes(config, criteria=preset.criteria, briefing=briefing)
+
+
 def with_design(config: StudyConfig, changes: dict[str, int]) -> StudyConfig:
-    try:
-        design = Design.model_validate(config.design.model_dump() | changes)
-    except ValidationError as error:
-        raise InputError(first_fault(error)) from error
-    return config.model_copy(update={"design": design})
+    return with_changes(config, design=config.design.model_dump() | changes)
 
 
 def config_text(config: StudyConfig) -> str:

@@ -6,7 +6,9 @@ from pathlib import Path
 from corpora.comparisons_file import Comparisons, comparisons_from, tidy_comparisons
 from corpora.config import StudyConfig
 from corpora.errors import InputError
+from corpora.names import column_key
 from corpora.ratings_file import Ratings, ratings_from, tidy_rows
+from corpora.sources import Columns, Description, describe, load_ratings
 from corpora.tables import Row, Table, read_table
 
 Judgments = Ratings | Comparisons
@@ -19,6 +21,17 @@ def read_judgments(path: Path, config: StudyConfig) -> Judgments:
     if not table.rows:
         raise InputError("holds no ratings", path)
     return judgments_from(table, config)
+
+
+def load_judgments(path: Path, columns: Columns | None, config: StudyConfig) -> Judgments:
+    """As `read_judgments`, but a table of ratings may have any headings."""
+    if holds_comparisons(describe([path])):
+        return read_judgments(path, config)
+    return load_ratings(path, columns, config.criteria)
+
+
+def holds_comparisons(found: Description) -> bool:
+    return set(_COMPARISONS) <= set(map(column_key, found.columns))
 
 
 def judgments_from(table: Table, config: StudyConfig) -> Judgments:

@@ -118,6 +118,36 @@ _USR_RUBRIC = (
     ),
 )
 
+# The three questions of Smith et al. (2022). Preference comes last, so it is the main criterion.
+_CONVERSATION_RUBRIC = (
+    Criterion(
+        key="humanness",
+        name="Humanness",
+        question="How much does the system sound like a person?",
+        levels={1: "Plainly a machine.", 3: "I cannot tell.", 5: "Just like a person."},
+    ),
+    Criterion(
+        key="interestingness",
+        name="Interestingness",
+        question="How interesting is what the system says?",
+        levels={1: "Dull.", 3: "Neither dull nor interesting.", 5: "It holds my attention."},
+    ),
+    Criterion(
+        key="preference",
+        name="Preference",
+        question="How much would you like to go on talking to this system?",
+        levels={1: "Not at all.", 3: "I would not mind.", 5: "Very much."},
+    ),
+)
+_WHICH = {
+    "humanness": "Which sounds more like a person?",
+    "interestingness": "Which is more interesting?",
+    "preference": "Which would you rather go on talking to?",
+}
+_COMPARISON_RUBRIC = tuple(
+    c.model_copy(update={"question": _WHICH[c.key]}) for c in _CONVERSATION_RUBRIC
+)
+
 
 @dataclass(frozen=True)
 class Preset:
@@ -130,4 +160,6 @@ PRESETS = {
     "thesis": Preset("Task-oriented: five criteria (Costa's thesis)", THESIS_RUBRIC),
     "pilot": Preset("The same, with yes or no for two (her pilot)", _PILOT_RUBRIC),
     "usr": Preset("Open-domain: six criteria (USR)", _USR_RUBRIC, grounding=True),
+    "conversation": Preset("Humanness, interestingness, preference: scales", _CONVERSATION_RUBRIC),
+    "comparison": Preset("Humanness, interestingness, preference: pairs", _COMPARISON_RUBRIC),
 }

@@ -2,11 +2,13 @@
 
 import { $, all, element, words, write } from "./text.js";
 
+const talks = all(".dialogue ol");
 let draft = null;
 let scales = [];
 let current = 0;
 let negative = false; // A minus sign was typed, and waits for its digit.
 
+const valueOf = (input) => (input.dataset.digit ? input.value : Number(input.value));
 const numberField = (scale) => scale.querySelector("[type=number]");
 
 function isRated(scale) {
@@ -16,17 +18,24 @@ function isRated(scale) {
 
 export function draw(page, pageDraft) {
   draft = pageDraft;
-  $("context").replaceChildren(...page.context.map(messageNode));
+  (page.conversations ?? [page.context]).forEach((messages, index) => talks[index].replaceChildren(...messages.map(messageNode)));
   $("grounding").hidden = !page.grounding.length;
   $("grounding").replaceChildren(
     ...page.grounding.flatMap(({ label, text }) => [element("dt", "", label), Object.assign(element("dd", "", text), { dir: "auto" })]),
   );
+  $("sides").hidden = !page.sides?.length;
+  $("sides").replaceChildren(...(page.sides ?? []).map((text, index) => saidNode("div", "", words("side", { number: index + 1 }), text)));
   $("replies").replaceChildren(...page.replies.map(replyNode));
   scales = all(".scale", $("replies"));
-  scrollTo(0, 0);
+  current = scales.length;
   showLastMessage();
-  // On a phone the first scale is below the conversation, which must be read first.
-  focusScale(Math.max(scales.findIndex((scale) => !isRated(scale)), 0), { preventScroll: true });
+}
+
+/** Moves to the first scale that is unrated or, failing that, to the first of all if asked. */
+export function focusStart(options) {
+  const index = scales.findIndex((scale) => !isRated(scale));
+  if (index >= 0 || (options.anyway && scales.length)) focusScale(Math.max(index, 0), options);
+  return index >= 0;
 }
 
 /** Marks what is unrated and moves to the first of it. Returns how much there is. */
@@ -42,7 +51,8 @@ export function showFeedback(feedback) {
     const row = $(`text-${key}`).closest(".reply");
     for (const { criterion, low, high, right, feedback: why } of marks) {
       const scale = all(".scale", row).find((found) => found.dataset.criterion === criterion);
-      const values = { criterion: scale.ariaLabel, expected: low === high ? low : `${low}–${high}` };
+      const label = (value) => scale.querySelector(`[value="${value}"] + span`)?.textContent ?? value;
+      const values = { criterion: scale.ariaLabel, expected: low === high ? label(low) : `${low}–${high}` };
       const text = `${words(right ? "right" : "wrong", values)} ${why}`;
       row.append(element("p", `notice ${right ? "good" : "warning"}`, text));
     }
@@ -68,8 +78,12 @@ export function press(event, complain) {
 }
 
 function showLastMessage() {
-  $("context").scrollTop = $("context").scrollHeight;
-  $("earlier").hidden = $("context").scrollTop === 0;
+  // A stored conversation that is judged as a whole is read from its start.
+  const fromStart = $("sheet").matches(".whole-dialogue:not(.live)");
+  for (const talk of talks) {
+    talk.scrollTop = fromStart ? 0 : talk.scrollHeight;
+    talk.parentNode.querySelector(".earlier").hidden = talk.scrollTop === 0;
+  }
 }
 
 function takesMinus() {
@@ -79,7 +93,7 @@ function takesMinus() {
 function rateByDigit(digit, complain) {
   const scale = scales[current];
   if (!scale) return;
-  const withValue = (value) => all("[type=radio]", scale).find((input) => input.value === value);
+  const withValue = (value) => all("[type=radio]", scale).find((input) => (input.dataset.digit ?? input.value) === value);
   const input = withValue(digit) ?? (digit === "0" && withValue("10"));
   if (!input) return complain(words("range", scale.dataset));
   input.checked = true;
@@ -88,25 +102,28 @@ function rateByDigit(digit, complain) {
 }
 
 function messageNode({ role, content }) {
-  const item = element("li", role);
-  const text = Object.assign(element("p", ""), { dir: "auto" });
+  return saidNode("li", role, words(role), content);
+}
+
+function saidNode(tag, className, label, content) {
+  const [node, text] = [element(tag, className), Object.assign(element("p", ""), { dir: "auto" })];
   write(text, content);
-  item.append(element("b", "", words(role)), text);
-  return item;
+  node.append(element("b", "", label), text);
+  return node;
 }
 
 function replyNode({ key, text }) {
   const row = $("reply").content.firstElementChild.cloneNode(true);
   const given = draft.answers[key] ?? {};
   row.dataset.key = key;
-  write(Object.assign(row.querySelector("p"), { id: `text-${key}` }), text);
+  write(Object.assign(row.querySelector("p"), { id: `text-${key}`, className: text === null ? "unseen" : "" }), text ?? words("answers"));
   row.setAttribute("aria-labelledby", `text-${key}`);
   for (const scale of all(".scale", row)) {
     const { criterion } = scale.dataset;
     for (const input of all("input", scale)) {
       input.name = `${key}-${criterion}`;
       if (input.type === "number") input.value = given[criterion] ?? "";
-      else input.checked = given[criterion] === Number(input.value);
+      else input.checked = given[criterion] === valueOf(input);
     }
   }
   for (const box of all(".tags input", row)) box.checked = given.tags?.includes(box.value);
@@ -124,7 +141,8 @@ function tagsOf(row) {
 function focusScale(index, options) {
   if (index >= scales.length) {
     current = scales.length;
-    return $("submit").focus();
+    $("submit").focus();
+    return $("sheet").dispatchEvent(new Event("rated"));
   }
   const input = scales[index].querySelector(":checked") ?? scales[index].querySelector("input");
   input.focus({ preventScroll: true });
@@ -145,9 +163,10 @@ function record(input) {
   if (!scale) return draft.rate(row.dataset.key, "tags", tagsOf(row));
   follow(scale);
   scale.classList.toggle("missing", !isRated(scale));
-  if (isRated(scale)) draft.rate(row.dataset.key, scale.dataset.criterion, Number(input.value));
+  if (isRated(scale)) draft.rate(row.dataset.key, scale.dataset.criterion, valueOf(input));
 }
 
-addEventListener("resize", showLastMessage);
+let width = innerWidth; // A phone also resizes whenever its address bar slides away.
+addEventListener("resize", () => width !== (width = innerWidth) && showLastMessage());
 $("replies").addEventListener("input", (event) => record(event.target));
 $("replies").addEventListener("focusin", ({ target }) => target.closest(".scale") && follow(target.closest(".scale")));

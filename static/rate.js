@@ -1,12 +1,13 @@
 // The rating page. Django renders it once; this swaps each next item in.
 
 import { Draft } from "./draft.js";
-import { draw, press, showFeedback, showUnrated } from "./grid.js";
+import { draw, focusStart, press, showFeedback, showUnrated } from "./grid.js";
 import { insist } from "./server.js";
 import { $, all, words } from "./text.js";
 
 const DRAFT_STATES = ["saving", "saved", "offline", "local"];
 const PREVIEW = "preview" in $("app").dataset;
+const chat = "chat" in $("app").dataset ? await import("./chat.js") : null;
 
 let page = null;
 let draft = null;
@@ -54,6 +55,7 @@ function show(offer, message = "") {
   draft?.leave();
   page = offer.page;
   draft = afterFeedback = null;
+  if (!page) chat?.follow(null);
   if (!page) return showEnd(offer.reason, offer.exit);
   if (page.layout !== $("app").dataset.layout) return location.reload();
   say(message);
@@ -73,7 +75,30 @@ function show(offer, message = "") {
   view("sheet");
   $("second").hidden = !(page.attempt > 1);
   showGuidelines(page.attempt > 1);
+  scrollTo(0, 0);
+  drawPage();
+  // On a phone the first scale is below the conversation, which must be read first.
+  if (!focusStart({ preventScroll: true, anyway: true })) chat?.showUnfinished();
+}
+
+function drawPage() {
   draw(page, draft);
+  if (!chat) return;
+  $("empty-chat").hidden = page.replies.length > 0;
+  chat.follow(page, { work: () => draft.whole(), redraw, complain: (text) => say(text, true) });
+}
+
+/** The same page, after a turn of its chat. */
+function redraw(fresh) {
+  const said = (of) => [...(of.conversations ?? [of.context]).flat().filter((m) => m.role !== "user").map((m) => m.content), ...(of.sides ?? [])];
+  const before = said(page);
+  $("heard").textContent = said(fresh).filter((text) => !before.includes(text)).join(" ");
+  page = fresh;
+  for (const [key, given] of Object.entries(fresh.draft.answers)) draft.answers[key] = { ...given, ...draft.answers[key] };
+  say("");
+  drawPage();
+  // Someone who is already typing their next message must not find digits turned into ratings.
+  if (!page.conversations && !document.activeElement.closest(".composer")?.querySelector("input").value) focusStart({});
 }
 
 // While a request is out, the answers stay on screen and cannot change under it.
@@ -112,6 +137,7 @@ async function goBack() {
 async function submit(stored = page.revision ?? 0) {
   if (busy) return;
   if (afterFeedback) return show(afterFeedback);
+  if (chat?.showUnfinished()) return say(words("unfinished"), true);
   const count = showUnrated();
   if (count) return say(words("unrated", { count }), true);
   if (page.revision && !draft.changed) return open();
@@ -127,6 +153,7 @@ async function submit(stored = page.revision ?? 0) {
 
 function refuse(status, data) {
   say(words("refused", { cause: status === 409 ? "" : data.error }), true);
+  if (status === 400 && !$("comment").value && !$("comment").hidden) $("comment").focus();
   if (status !== 409) return;
   conflict = data.revision;
   $("conflict-text").textContent = data.error;
@@ -154,7 +181,7 @@ async function skip() {
 
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
-  if (!draft || event.ctrlKey || event.metaKey || event.altKey || target === $("comment")) return;
+  if (!draft || event.ctrlKey || event.metaKey || event.altKey || target.closest("#comment, .composer")) return;
   if (!busy && !afterFeedback && press(event, (text) => say(text, true))) return event.preventDefault();
   // On any other button, Enter presses that button.
   if (key !== "Enter" || target.closest("a, summary, button:not(.primary)")) return;
@@ -163,6 +190,7 @@ document.addEventListener("keydown", (event) => {
 });
 $("comment").addEventListener("input", ({ target }) => draft.remark("comment", target.value.replace(/[\0\p{Cs}]/gu, "")));
 $("flag").addEventListener("change", ({ target }) => draft.remark("flagged", target.checked));
+$("sheet").addEventListener("rated", () => chat?.showUnfinished());
 $("sheet").addEventListener("submit", (event) => {
   event.preventDefault();
   submit();

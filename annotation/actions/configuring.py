@@ -10,7 +10,9 @@ from annotation.models import Study
 from annotation.queries.studies import has_started, item_set_of, ratings_table
 from corpora.config import StudyConfig
 from corpora.errors import InputError
-from corpora.ratings_file import ratings_from
+from corpora.judgments import judgments_from
+
+_DEALT_BY = ("protocol", "seed", "common", "overlap", "quota", "budget", "page_size")
 
 
 @transaction.atomic
@@ -19,13 +21,16 @@ def configure(study: Study, config: StudyConfig) -> Study:
     columns = columns_for(config, imported=study.imported) | {"title": config.title or study.title}
     for name, value in columns.items():
         setattr(study, name, value)
+    if study.live != old.live:
+        raise InputError("a study cannot change between stored replies and live chat")
     if study.imported:
-        ratings_from(ratings_table(study), config.criteria)  # They must fit the rubric.
+        judgments_from(ratings_table(study), config)  # They must fit the rubric.
     else:
         _redesign(old, study)
-    if old.briefing.practice != study.briefing.practice:
+    if (old.briefing.practice, old.protocol) != (study.briefing.practice, study.protocol):
         study.annotators.filter(passed=None).update(practice=[])
-    study.save(update_fields=[*columns, "orders_dealt", "hands_dealt"])
+    study.save(update_fields=[*columns, *dealing.DEALT])
+    _set_live_systems(study, config)
     _set_roles(study, config)
     mark_changed(study)
     request_scores(study, study.metrics)
@@ -33,13 +38,17 @@ def configure(study: Study, config: StudyConfig) -> Study:
 
 
 def _redesign(old: Study, study: Study) -> None:
-    dealing.check_design(study)
+    contents.check_room(study, study.systems.count())
     if not has_started(study):
-        if (old.common, old.overlap, old.quota) != (study.common, study.overlap, study.quota):
+        if any(getattr(old, name) != getattr(study, name) for name in _DEALT_BY):
             dealing.deal_afresh(study)
         return
     frozen = {
         "the rubric": old.criteria != study.criteria,
+        "the protocol": old.protocol != study.protocol,
+        "the budget": (old.budget, old.page_size) != (study.budget, study.page_size),
+        "whether ties are allowed": old.briefing.ties != study.briefing.ties,
+        "the fewest turns in a chat": old.chatting.turns != study.chatting.turns,
         "the seed": old.seed != study.seed,
         "the number of common items": old.common != study.common,
         "the fault tags": old.briefing.tags != study.briefing.tags,
@@ -61,7 +70,26 @@ def _set_roles(study: Study, config: StudyConfig) -> None:
     for name, role in config.systems.items():
         if name in known:
             study.systems.filter(name=name).update(role=role)
+        elif study.live:
+            raise InputError(f"`chat.systems` does not say what serves {name}")
         else:
             made = contents.with_roles(item_set_of(study), {name: role}, study.seed)
             replies = {item.id: item.replies[name] for item in made.items}
             contents.add_system(study, name, made.systems[name], replies)
+    if study.budget and not has_started(study):  # The first round depends on the roles.
+        dealing.deal_afresh(study)
+        study.save(update_fields=dealing.DEALT)
+
+
+def _set_live_systems(study: Study, config: StudyConfig) -> None:
+    known = {system.name: system for system in study.systems.all()}
+    for name, given in config.chat.systems.items():
+        if name not in known:
+            contents.add_live_system(study, name, given)
+        elif (
+            given != known[name].spec
+            and (spec := contents.checked_spec(name, given)) != known[name].spec
+        ):
+            if has_started(study):
+                raise InputError(f"rating has begun, so {name} cannot change; add another system")
+            study.systems.filter(name=name).update(spec=spec, provenance=spec, latencies=[])

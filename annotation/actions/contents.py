@@ -3,21 +3,25 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from random import Random
+from typing import Any
 
 from django.db import transaction
+from pydantic import ValidationError
 
 from annotation.actions import jobs
-from annotation.actions.dealing import check_design, deal
+from annotation.actions.dealing import DEALT, deal, deal_afresh
+from annotation.actions.generating import check_system
 from annotation.actions.locking import check_hosted, lock, mark_changed
 from annotation.actions.scores import UPLOADED, request_scores
 from annotation.models import Item, Reply, Score, Study, System
-from annotation.queries.studies import items_of
+from annotation.queries.studies import has_started, items_of
 from corpora import items as values
-from corpora.errors import InputError
+from corpora.errors import InputError, first_fault
 from corpora.items import ItemSet, Role
-from corpora.limits import MAX_STUDY_SYSTEMS
+from corpora.limits import MAX_STUDY_SYSTEMS, MAX_SYSTEMS
 from corpora.names import Spellings
 from corpora.sampling import with_control, with_original
+from generation.settings import SystemSpec
 from metrics.statistics.wording import counted
 
 
@@ -40,11 +44,15 @@ def with_roles(
     return replace(item_set, items=items, systems=systems)
 
 
-def check_room(systems: int) -> None:
-    if systems > MAX_STUDY_SYSTEMS:
+def check_room(study: Study, systems: int) -> None:
+    together = study.protocol == "single_turn" and not study.live
+    if together and min(systems, study.page_size or systems) > MAX_STUDY_SYSTEMS:
         raise InputError(
-            f"there are {systems} systems, and a page holds at most {MAX_STUDY_SYSTEMS}"
+            f"there are {systems} systems, and a page holds at most {MAX_STUDY_SYSTEMS}; "
+            "set a budget and a page size"
         )
+    if systems > MAX_SYSTEMS:
+        raise InputError(f"there are {systems} systems, and the limit is {MAX_SYSTEMS}")
 
 
 def check_replies(item_set: ItemSet) -> None:
@@ -52,6 +60,15 @@ def check_replies(item_set: ItemSet) -> None:
         raise InputError("the items have no replies to rate")
     if bare := next((item for item in item_set.items if not item.replies), None):
         raise InputError(f"item {bare.id} has no replies to rate")
+
+
+def openings(item_set: ItemSet) -> ItemSet:
+    """For a live study, whose replies come in its chats."""
+    return ItemSet([replace(item, replies={}, references=()) for item in item_set.items], {})
+
+
+def blank_openings(count: int) -> ItemSet:
+    return ItemSet([values.Item(f"chat-{number + 1}", ()) for number in range(count)], {})
 
 
 def remarks_on(item_set: ItemSet) -> list[str]:
@@ -99,6 +116,7 @@ def extend(study: Study, item_set: ItemSet) -> int:
     check_hosted(study)
     study = lock(study.pk)
     roles: dict[str, Role] = dict(study.systems.values_list("name", "role"))  # type: ignore[arg-type]
+    item_set = openings(item_set) if study.live else item_set
     if strangers := [name for name in item_set.systems if name not in roles]:
         raise InputError(f"the study has no system {strangers[0]}, only {', '.join(roles)}")
     known = {item.id: item for item in items_of(study)}
@@ -115,12 +133,13 @@ def extend(study: Study, item_set: ItemSet) -> int:
     made = {name: role for name, role in roles.items() if role != "model"}
     if not all(item.references for item in new):
         made = {name: role for name, role in made.items() if role != "reference"}
-    item_set = with_roles(ItemSet(new, item_set.systems), made, study.seed, list(known.values()))
-    check_replies(item_set)
+    item_set = ItemSet(new, item_set.systems)
+    if not study.live:
+        item_set = with_roles(item_set, made, study.seed, list(known.values()))
+        check_replies(item_set)
     store(study, item_set)
-    check_design(study)
     deal(study)
-    study.save(update_fields=["item_count", "orders_dealt"])
+    study.save(update_fields=["item_count", *DEALT])
     _score_again(study)
     return len(new)
 
@@ -131,7 +150,9 @@ def check_new_system(study: Study, name: str) -> None:
     if name in names:
         raise InputError(f"the study already has a system named {name}")
     _check_spellings([*names, name])
-    check_room(len(names) + 1)
+    check_room(study, len(names) + 1)
+    if study.budget and has_started(study):
+        raise InputError("the budget is already being spent on the other systems; clone the study")
 
 
 @transaction.atomic
@@ -148,7 +169,32 @@ def add_system(study: Study, name: str, system: values.System, replies: Mapping[
         ),
         batch_size=5000,
     )
+    _deal_for_new_system(study)
     _score_again(study)
+
+
+@transaction.atomic
+def add_live_system(study: Study, name: str, given: Mapping[str, Any]) -> None:
+    study = lock(study.pk)
+    check_new_system(study, name)
+    spec = checked_spec(name, given)
+    study.systems.create(name=name, spec=spec, provenance=spec)
+    _deal_for_new_system(study)
+    mark_changed(study)
+
+
+def checked_spec(name: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    try:
+        spec = SystemSpec.model_validate(given)
+    except ValidationError as error:
+        raise InputError(f"in the system {name}, {first_fault(error)}") from error
+    check_system(spec)
+    return spec.model_dump(exclude_defaults=True)
+
+
+def _deal_for_new_system(study: Study) -> None:
+    (deal if has_started(study) else deal_afresh)(study)
+    study.save(update_fields=DEALT)
 
 
 def _check_spellings(names: Sequence[str]) -> None:

@@ -1,21 +1,21 @@
 """Makes the slots that a design asks for. The caller holds the study's lock and saves it."""
 
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby
+from random import Random
+
 from django.db.models import Count, Max
 
+from annotation.actions.rounds import check_budget, deal_round
 from annotation.actions.slots import promote_surplus
-from annotation.models import Page, Slot, Study
+from annotation.models import Page, Reply, Slot, Study
+from annotation.protocols import protocol_of
 from corpora.errors import InputError
 from corpora.limits import MAX_SLOTS
 
-
-def check_design(study: Study) -> None:
-    items = study.item_count
-    if study.common > items:
-        raise InputError(f"the design has {study.common} common items, but there are only {items}")
-    if study.quota == study.common < items:
-        raise InputError("the common items use up the quota, so nobody could rate the other items")
-    if items * study.overlap > MAX_SLOTS:
-        raise InputError(f"items × overlap is above the limit of {MAX_SLOTS:,} pages")
+# The columns of a study that dealing changes.
+DEALT = ("orders_dealt", "hands_dealt", "common_pages", "most_pages", "contenders", "undealt")
 
 
 def deal(study: Study) -> None:
@@ -23,52 +23,117 @@ def deal(study: Study) -> None:
 
     An item's slots are next to each other in rank, so items are finished one after another.
     """
-    items = study.items.filter(number__gte=study.common).annotate(dealt=Count("slots"))
-    short = items.filter(dealt__lt=study.overlap).order_by("number").values_list("pk", "dealt")
-    by_item = []
-    for item_id, dealt in short:
-        ranks = range(study.orders_dealt, study.orders_dealt + study.overlap - dealt)
-        by_item.append([Slot(study_id=study.pk, item_id=item_id, rank=rank) for rank in ranks])
-        study.orders_dealt = ranks.stop
+    if study.budget:
+        check_budget(study)
+        study.most_pages = study.item_count
+        if not study.slots.exists():
+            deal_round(study)
+        return
+    counts = study.slots.filter(rank__gte=0).values_list("item", "systems").annotate(n=Count("pk"))
+    dealt = {(item, systems): n for item, systems, n in counts}
+    rows, total = Counter[str](), sum(dealt.values())
+    for (_, systems), n in dealt.items():
+        rows[systems] += n
+    groups = []
+    for item_id, systems in _groups(study, study.common, study.item_count):
+        groups.append(_slots(study, item_id, systems, dealt.get((item_id, systems), 0), rows))
+        if (total := total + len(groups[-1])) > MAX_SLOTS:
+            raise InputError(f"the design needs more than the limit of {MAX_SLOTS:,} pages")
+    check_quota(study, total)
+    study.most_pages = study.common_pages + len(groups)
     last_hand = study.slots.aggregate(last=Max("hand"))["last"]
-    _cut(study, by_item, 0 if last_hand is None else last_hand + 1)
-    Slot.objects.bulk_create((slot for slots in by_item for slot in slots), batch_size=5000)
+    _cut(study, [slots for slots in groups if slots], 0 if last_hand is None else last_hand + 1)
+    Slot.objects.bulk_create((slot for slots in groups for slot in slots), batch_size=5000)
     surplus = Page.objects.filter(annotator__study=study, status=Page.Status.SURPLUS)
-    for item_id in list(surplus.values_list("item_id", flat=True)):
-        promote_surplus(study, item_id)
+    for item_id, systems in list(surplus.values_list("item_id", "systems")):
+        promote_surplus(study, item_id, systems)
 
 
 def deal_afresh(study: Study) -> None:
     """Only while the study has no pages."""
+    if study.common > (items := study.item_count):
+        raise InputError(f"the design has {study.common} common items, but there are only {items}")
     study.slots.all().delete()
     study.annotators.update(hand=None, next_rank=0)
-    study.orders_dealt = study.hands_dealt = 0
+    common = Slot.objects.bulk_create(
+        (
+            Slot(study=study, item_id=item_id, systems=systems, rank=-number, filled=True)
+            for number, (item_id, systems) in enumerate(_groups(study, 0, study.common), 1)
+        ),
+        batch_size=5000,
+    )
+    study.orders_dealt, study.hands_dealt, study.common_pages = 0, 0, len(common)
+    study.contenders, study.undealt = [], 0
     deal(study)
+    if not study.live and not study.slots.exists():
+        raise InputError("no item has two different replies, so there is no pair to judge")
 
 
 def recut(study: Study) -> None:
     """Share what is still unfilled into hands of a new quota."""
-    by_item: dict[int, list[Slot]] = {}
+    check_quota(study, study.slots.filter(rank__gte=0).count())
+    groups: dict[tuple[int, str], list[Slot]] = {}
     for slot in study.slots.filter(filled=False).order_by("rank"):
-        by_item.setdefault(slot.item_id, []).append(slot)
+        groups.setdefault((slot.item_id, slot.systems), []).append(slot)
     study.slots.update(hand=None)
     study.annotators.update(hand=None)
     study.hands_dealt = 0
-    if study.quota:
-        _cut(study, list(by_item.values()), 0)
-        unfilled = [slot for slots in by_item.values() for slot in slots]
+    if study.quota and not study.budget:
+        _cut(study, list(groups.values()), 0)
+        unfilled = [slot for slots in groups.values() for slot in slots]
         Slot.objects.bulk_update(unfilled, ["hand"], batch_size=500)
 
 
-def _cut(study: Study, by_item: list[list[Slot]], first_hand: int) -> None:
-    """Under a quota, slots are cut into hands, each one person's share and with no item twice.
+def check_quota(study: Study, slots: int) -> None:
+    if study.quota and study.quota < study.common_pages:
+        raise InputError(f"the common items take {study.common_pages} pages, more than the quota")
+    if study.quota == study.common_pages and slots:
+        raise InputError("the common items use up the quota, so nobody could rate the other items")
+
+
+def _groups(study: Study, start: int, stop: int) -> Iterator[tuple[int, str]]:
+    """Each item, with each group of systems that is judged on one page."""
+    protocol = protocol_of(study)
+    items = study.items.filter(number__gte=start, number__lt=stop).order_by("number")
+    texts: Iterator[tuple[int, dict[int, str | None]]]
+    if study.live:
+        served: dict[int, str | None] = dict.fromkeys(study.systems.values_list("pk", flat=True))
+        texts = ((pk, served) for pk in (items.values_list("pk", flat=True) if served else ()))
+    elif protocol.pairwise or protocol.whole_dialogue:
+        replies = Reply.objects.filter(item__in=items).order_by("item__number")
+        by_item = groupby(replies.values_list("item", "system", "text"), lambda row: row[0])
+        texts = ((pk, {system: text for _, system, text in rows}) for pk, rows in by_item)
+    else:  # All of an item's replies share its page, whatever they say.
+        texts = ((pk, {}) for pk in items.values_list("pk", flat=True))
+    # Otherwise everyone would meet the systems in the same order.
+    rng = Random(f"{study.seed}/groups")
+    for item_id, by_system in texts:
+        groups = protocol.groups(by_system)
+        rng.shuffle(groups)
+        yield from ((item_id, " ".join(map(str, group))) for group in groups)
+
+
+def _slots(study: Study, item_id: int, systems: str, dealt: int, rows: Counter[str]) -> list[Slot]:
+    slots = []
+    for _ in range(study.overlap - dealt):
+        rank = study.orders_dealt
+        # Each pair of systems has its own run of orders, so that its sides are balanced.
+        row = rows[systems] if systems else rank
+        slots.append(Slot(study_id=study.pk, item_id=item_id, systems=systems, rank=rank, row=row))
+        study.orders_dealt += 1
+        rows[systems] += 1
+    return slots
+
+
+def _cut(study: Study, groups: list[list[Slot]], first_hand: int) -> None:
+    """Under a quota, slots are cut into hands, each one person's share and with nothing twice.
 
     People whose quotas add up to the slots then fill them all, in whatever order they work.
     """
-    if not study.quota or not by_item:
+    if not study.quota or not groups:
         return
-    share = min(study.quota - study.common, len(by_item))
-    rounds = range(max(map(len, by_item)))
-    in_turn = (slots[copy] for copy in rounds for slots in by_item if copy < len(slots))
+    share = min(study.quota - study.common_pages, len(groups))
+    copies = range(max(map(len, groups)))
+    in_turn = (slots[copy] for copy in copies for slots in groups if copy < len(slots))
     for index, slot in enumerate(in_turn):
         slot.hand = first_hand + index // share

@@ -1,16 +1,18 @@
 """What comes before rating: consent, guidelines, background questions and practice."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from django.db import transaction
 from django.utils import timezone
 
 from annotation.actions.locking import lock
 from annotation.models import Annotator, Page, Study
-from annotation.protocols.answers import check_answers, reply_key
-from corpora.briefing import Practice, PracticePage
+from annotation.protocols import protocol_of
+from annotation.protocols.answers import check_answers
+from annotation.protocols.base import PracticePage
+from corpora.briefing import Practice
 
 TRIES = 2  # Prolific's rule for a comprehension check.
 
@@ -26,7 +28,11 @@ class Exercise:
     page: PracticePage
 
 
-Marks = dict[str, list[tuple[Practice, bool]]]  # by reply key: each known answer, and if it was met
+Marks = dict[str, list[tuple[Practice, Sequence[Any], bool]]]  # by key: accepted, and whether given
+
+
+def practice_pages(study: Study) -> list[PracticePage]:
+    return protocol_of(study).practice_pages(study.briefing.practice)
 
 
 def pending_step(annotator: Annotator) -> Step | None:
@@ -51,24 +57,24 @@ def finish_step(annotator: Annotator, step: Step, background: Mapping[str, str])
 
 
 def pending_exercise(annotator: Annotator) -> Exercise | None:
-    pages = annotator.study.briefing.practice_pages
-    if not pages or annotator.passed is not None or annotator.pages_opened:
+    if annotator.pages_opened or annotator.passed is not None:
+        return None
+    if not (pages := practice_pages(annotator.study)):
         return None
     tries = annotator.practice or [[]]
     return Exercise(len(tries), len(tries[-1]) + 1, pages[len(tries[-1])])
 
 
 def mark(study: Study, number: int, answers: object) -> Marks:
-    if not 1 <= number <= len(study.briefing.practice_pages):
+    if not 1 <= number <= len(pages := practice_pages(study)):
         raise Page.DoesNotExist
-    replies = study.briefing.practice_pages[number - 1].replies.values()
-    given = check_answers(study, len(replies), answers, whole=True)
+    expected, allowed = pages[number - 1].expected, protocol_of(study).allowed(study)
+    given = check_answers(study, list(expected), allowed, answers, whole=True)
     return {
-        reply_key(position): [
-            (entry, entry.low <= given[reply_key(position)][entry.criterion] <= entry.high)
-            for entry in entries
+        key: [
+            (entry, accepted, given[key][entry.criterion] in accepted) for entry, accepted in known
         ]
-        for position, entries in enumerate(replies, 1)
+        for key, known in expected.items()
     }
 
 
@@ -85,10 +91,10 @@ def practise(annotator: Annotator, attempt: int, number: int, answers: object) -
         raise Page.DoesNotExist  # Its feedback would give the answers away.
     marks = mark(study, number, answers)
     if is_due:
-        met = [right for entries in marks.values() for _, right in entries]
+        met = [right for entries in marks.values() for *_, right in entries]
         annotator.practice = annotator.practice or [[]]
         annotator.practice[-1].append([sum(met), len(met)])
-        if number == len(study.briefing.practice_pages):
+        if number == len(practice_pages(study)):
             _end_try(study, annotator)
         annotator.save(update_fields=["practice", "passed"])
     return marks

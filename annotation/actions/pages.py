@@ -11,9 +11,9 @@ from annotation.actions import slots
 from annotation.actions.entry import Exercise, pending_exercise, pending_step
 from annotation.actions.locking import lock, mark_changed
 from annotation.models import Annotator, Page, Revision, Study
-from annotation.protocols import protocol_of
 from annotation.protocols.answers import Answers
 from annotation.protocols.attention import draw_check
+from annotation.queries.pages import checked_answers, is_attentive, order_for
 from corpora.errors import InputError
 
 NoPage = Literal["done", "wait", "paused", "closed", "entry", "not_passed", "withdrawn"]
@@ -49,7 +49,7 @@ def save_draft(annotator: Annotator, page_id: int, work: Work) -> None:
     if page.submitted_at:
         raise ConflictError(_("This page has already been submitted."), page.revision)
     # Merged, not replaced, so that a second tab cannot wipe the first one's ratings.
-    for key, ratings in protocol_of(study).check(study, page, work.answers, whole=False).items():
+    for key, ratings in checked_answers(study, page, work.answers, whole=False).items():
         page.answers.setdefault(key, {}).update(ratings)
     _remark(page, work)
     page.seconds = max(page.seconds or 0, work.seconds or 0) or None
@@ -62,7 +62,10 @@ def submit(annotator: Annotator, page_id: int, work: Work) -> Offer:
     """Store the answers and return the next page. Repeating a submit changes nothing."""
     study = _begin(annotator)
     page = annotator.pages.get(pk=page_id)
-    answers = protocol_of(study).check(study, page, work.answers, whole=True)
+    answers = checked_answers(study, page, work.answers, whole=True)
+    reason = page.comment if work.comment is None else work.comment
+    if study.briefing.reason and not reason.strip():
+        raise InputError(_("Please give your reason."))
     if work.revision <= page.revision:
         _check_replay(page, answers, work)
     elif work.revision > page.revision + 1:
@@ -118,23 +121,26 @@ def _next(study: Study, annotator: Annotator) -> Offer:
         return page
     if study.quota and annotator.pages_taken >= study.quota:
         return "done"
-    slot = None
-    if annotator.pages_opened < study.common:
-        item_id, row = study.items.get(number=annotator.pages_opened).pk, study.orders_dealt
+    if common := annotator.pages_opened < study.common_pages:
+        slot = study.slots.get(rank=-1 - annotator.pages_opened)
+        # A pair's sides alternate from one person to the next.
+        slot.row = annotator.pk + annotator.pages_opened if slot.systems else study.orders_dealt
         study.orders_dealt += 1
         study.save(update_fields=["orders_dealt"])
-    elif slot := slots.lease_next(study, annotator):
-        # The order belongs to the slot, so abandoned pages do not upset the balance.
-        item_id, row = slot.item_id, slot.rank
+    elif leased := slots.lease_next(study, annotator):
+        slot = leased
     else:
         return "wait" if slots.more_may_come(study, annotator) else "done"
     annotator.pages_opened += 1
     annotator.save(update_fields=["pages_opened", "next_rank", "hand"])
-    order = protocol_of(study).order(study, item_id, row)
+    # The order belongs to the slot, so abandoned pages do not upset the balance.
+    order = order_for(study, slot.item_id, slot.systems, slot.row)
     return Page.objects.create(
         annotator=annotator,
-        item_id=item_id,
-        slot=slot,
+        item_id=slot.item_id,
+        slot=None if common else slot,
+        systems=slot.systems,
+        round=slot.round,
         number=annotator.pages_opened,
         order=order,
         attention=draw_check(study, annotator, len(order)),
@@ -156,7 +162,7 @@ def _store(study: Study, annotator: Annotator, page: Page, answers: Answers, wor
         annotator.pages_skipped -= 1
         annotator.save(update_fields=["pages_skipped"])
     page.answers, page.revision, page.submitted_at = answers, 1, timezone.now()
-    page.attentive = protocol_of(study).attentive(study, page) if page.attention else None
+    page.attentive = is_attentive(study, page)
     _remark(page, work)
     elapsed = round((page.submitted_at - page.opened_at).total_seconds(), 1)
     page.seconds = elapsed if work.seconds is None else work.seconds

@@ -6,15 +6,19 @@ from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotation.actions.locking import mark_changed
+from annotation.actions.rounds import deal_round_if_due
 from annotation.models import Annotator, Page, Slot, Study
 
 
 def lease_next(study: Study, annotator: Annotator) -> Slot | None:
     """Lease a slot on an item that the annotator has not seen. The caller saves the annotator."""
-    while slot := _in_hand(study, annotator) if study.quota else _next_in_rank(study, annotator):
+    find = _in_hand if study.quota and not study.budget else _next_in_rank
+    while (slot := find(study, annotator)) or deal_round_if_due(study):
+        if slot is None:
+            continue
         if slot.leased_until is not None:
             Page.objects.filter(slot=slot).update(slot=None)
-            if promote_surplus(study, slot.item_id):
+            if promote_surplus(study, slot.item_id, slot.systems):
                 continue
         _lease(study, slot.pk)
         annotator.next_rank = slot.rank + 1
@@ -23,13 +27,15 @@ def lease_next(study: Study, annotator: Annotator) -> Slot | None:
 
 
 def more_may_come(study: Study, annotator: Annotator) -> bool:
-    """Whether someone else holds a lease that could lapse and leave this annotator work."""
-    return _unseen(study.slots.filter(filled=False), annotator).exists()
+    """Whether a lease that lapses, or another round, could leave this annotator work."""
+    if study.undealt and annotator.pages_opened < study.item_count:
+        return True
+    return _unseen(study, study.slots.filter(filled=False), annotator).exists()
 
 
 def renew(study: Study, page: Page) -> None:
     """Extend an open page's lease, or win one back if it lapsed and the item still has room."""
-    if page.slot_id is None and (slot := _take_on_item(page.item_id)):
+    if page.slot_id is None and page.number > study.common_pages and (slot := _take_like(page)):
         page.slot = slot
         page.save(update_fields=["slot"])
     if page.slot_id is not None:
@@ -38,9 +44,9 @@ def renew(study: Study, page: Page) -> None:
 
 def seat(study: Study, page: Page) -> None:
     """Save a submitted page: counted if its item has room for it, and otherwise surplus."""
-    common = page.slot_id is None and page.item.number < study.common
+    common = page.number <= study.common_pages
     if page.slot_id is None and not common:
-        page.slot = _take_on_item(page.item_id)
+        page.slot = _take_like(page)
     if page.slot_id is not None:
         Slot.objects.filter(pk=page.slot_id).update(filled=True, leased_until=None)
     page.status = Page.Status.COUNTED if common or page.slot_id else Page.Status.SURPLUS
@@ -50,17 +56,17 @@ def seat(study: Study, page: Page) -> None:
 def release(study: Study, pages: QuerySet[Page]) -> None:
     """Offer to others the slots that these pages hold. Those submitted no longer count."""
     held = Slot.objects.filter(page__in=pages)
-    reopened = list(held.values_list("item_id", flat=True))
+    reopened = list(held.values_list("item_id", "systems"))
     held.update(filled=False, leased_until=None)
     pages.update(slot=None)
     pages.exclude(submitted_at=None).update(status=Page.Status.EXCLUDED)
-    for item_id in reopened:
-        promote_surplus(study, item_id)
+    for item_id, systems in reopened:
+        promote_surplus(study, item_id, systems)
 
 
-def promote_surplus(study: Study, item_id: int) -> bool:
+def promote_surplus(study: Study, item_id: int, systems: str) -> bool:
     """Work that is already done fills a reopened slot before anyone is asked to repeat it."""
-    surplus = Page.objects.filter(item_id=item_id, status=Page.Status.SURPLUS)
+    surplus = Page.objects.filter(item_id=item_id, systems=systems, status=Page.Status.SURPLUS)
     if page := surplus.order_by("submitted_at", "pk").first():
         seat(study, page)
         mark_changed(study)
@@ -76,16 +82,18 @@ def _available(slots: QuerySet[Slot]) -> QuerySet[Slot]:
     return slots.filter(Q(leased_until=None) | Q(leased_until__lte=timezone.now()), filled=False)
 
 
-def _unseen(slots: QuerySet[Slot], annotator: Annotator) -> QuerySet[Slot]:
-    return slots.filter(~Exists(Page.objects.filter(annotator=annotator, item=OuterRef("item"))))
+def _unseen(study: Study, slots: QuerySet[Slot], annotator: Annotator) -> QuerySet[Slot]:
+    seen = Page.objects.filter(annotator=annotator, item=OuterRef("item"))
+    # Under a budget an item comes again in other company, which may include the same replies.
+    return slots.filter(~Exists(seen if study.budget else seen.filter(systems=OuterRef("systems"))))
 
 
 def _offered(study: Study, annotator: Annotator) -> QuerySet[Slot]:
-    return _unseen(_available(study.slots.all()), annotator).order_by("rank")
+    return _unseen(study, _available(study.slots.all()), annotator).order_by("rank")
 
 
-def _take_on_item(item_id: int) -> Slot | None:
-    slots = _available(Slot.objects.filter(item_id=item_id))
+def _take_like(page: Page) -> Slot | None:
+    slots = _available(Slot.objects.filter(item_id=page.item_id, systems=page.systems))
     if slot := slots.order_by(F("leased_until").asc(nulls_first=True)).first():
         Page.objects.filter(slot=slot).update(slot=None)
     return slot

@@ -8,18 +8,18 @@ from django.db import IntegrityError, transaction
 from django.utils.text import slugify
 
 from annotation.actions import contents
-from annotation.actions.dealing import check_design, deal
+from annotation.actions.dealing import deal_afresh
 from annotation.actions.locking import check_hosted, lock
 from annotation.actions.scores import request_scores
 from annotation.models import ImportedRatings, Page, Reply, Score, Study
 from annotation.queries.access import researcher_named
 from annotation.queries.studies import config_of, item_set_of
-from corpora.config import StudyConfig, without_prolific
+from corpora.config import StudyConfig, with_changes, without_prolific
 from corpora.errors import InputError
 from corpora.items import Item, ItemSet, System
+from corpora.judgments import Judgments, replies_in, tidy_judgments
 from corpora.limits import MAX_NAME
-from corpora.presets import THESIS_RUBRIC
-from corpora.ratings_file import Ratings, tidy_rows
+from corpora.ratings_file import Ratings
 from metrics.automatic.registry import check_names
 
 NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}"
@@ -35,30 +35,50 @@ def create_study(
     simulated: bool = False,
 ) -> Study:
     """Make a study, or raise and store nothing."""
-    item_set = contents.with_roles(item_set, config.systems, config.seed)
-    contents.check_replies(item_set)
-    contents.check_room(len(item_set.systems))
-    check_design(Study(item_count=len(item_set.items), **config.design.model_dump()))
+    if config.live:
+        item_set, config = contents.openings(item_set), config.model_copy(update={"metrics": ()})
+        if strangers := [system for system in config.systems if system not in config.chat.systems]:
+            raise InputError(f"`chat.systems` does not say what serves {strangers[0]}")
+    else:
+        item_set = contents.with_roles(item_set, config.systems, config.seed)
+        contents.check_replies(item_set)
     with transaction.atomic():
         study = _insert(name, config, owner=owner, state=state, simulated=simulated)
+        contents.check_room(study, len(item_set.systems))
         contents.store(study, item_set)
-        deal(study)
+        deal_afresh(study)
         study.save()
+        if config.live:
+            for system, spec in config.chat.systems.items():
+                contents.add_live_system(study, system, spec)
+                study.systems.filter(name=system).update(role=config.systems.get(system, "model"))
+            if not study.slots.exists():  # It has too few systems as yet.
+                set_state(study, Study.State.DRAFT)
+            study.refresh_from_db()
     return study
 
 
 @transaction.atomic
-def import_ratings(name: str, ratings: Ratings, config: StudyConfig, owner: User | None) -> Study:
-    """A closed study around ratings that were collected elsewhere."""
-    if long := [text for text in {*ratings.item, *ratings.system} if len(text) > MAX_NAME]:
+def import_ratings(name: str, ratings: Judgments, config: StudyConfig, owner: User | None) -> Study:
+    """A closed study around ratings or comparisons that were collected elsewhere."""
+    texts = {}
+    if isinstance(ratings, Ratings):
+        texts = dict(
+            zip(zip(ratings.item, ratings.system, strict=True), ratings.text or (), strict=False)
+        )
+    if isinstance(ratings, Ratings) == config.pairwise:
+        config = with_changes(
+            config, protocol="single_turn" if config.pairwise else "pairwise_turn"
+        )
+    replies: dict[str, dict[str, str]] = {item: {} for item in ratings.item}
+    for item, system in sorted(replies_in(ratings)):
+        replies[item][system] = texts.get((item, system), "")
+    systems = sorted({system for by_system in replies.values() for system in by_system})
+    if long := [text for text in (*replies, *systems) if len(text) > MAX_NAME]:
         raise InputError(f"the name {long[0][:40]}… is longer than {MAX_NAME} characters")
-    replies: dict[str, dict[str, str]] = {}
-    texts = ratings.text or [""] * len(ratings.item)
-    for item, system, text in zip(ratings.item, ratings.system, texts, strict=True):
-        replies.setdefault(item, {}).setdefault(system, text)
     item_set = ItemSet(
         [Item(item, (), by_system) for item, by_system in replies.items()],
-        {s: System(ratings.roles.get(s, "model")) for s in dict.fromkeys(ratings.system)},
+        {system: System(ratings.roles.get(system, "model")) for system in systems},
     )
     if unknown := [system for system in config.systems if system not in item_set.systems]:
         raise InputError(f"the ratings have no system {unknown[0]}")
@@ -73,19 +93,22 @@ def import_ratings(name: str, ratings: Ratings, config: StudyConfig, owner: User
     contents.store(study, contents.with_roles(item_set, config.systems, config.seed))
     study.save()
     columns = ratings.table.columns
-    rows = [[row.get(column) for column in columns] for row in tidy_rows(ratings)]
+    rows = [[row.get(column) for column in columns] for row in tidy_judgments(ratings)]
     ImportedRatings.objects.create(study=study, columns=columns, rows=rows)
     return study
 
 
 def columns_for(config: StudyConfig, *, imported: bool) -> dict[str, Any]:
     """A config as the columns of a study. Imported ratings need no rubric."""
-    criteria = config.criteria or (() if imported else THESIS_RUBRIC)
+    criteria = config.criteria if imported else config.rubric
     return {
         "rubric": [criterion.model_dump(mode="json") for criterion in criteria],
         "metrics": check_names(config.metrics),
         "exclusions": config.exclude.model_dump(exclude_none=True),
         "instructions": config.briefing.model_dump(mode="json", exclude_defaults=True),
+        "protocol": config.protocol,
+        "live": config.live,
+        "chat": config.chat.model_dump(exclude={"systems"}, exclude_defaults=True),
         "seed": config.seed,
         **config.design.model_dump(),
     }
@@ -112,6 +135,8 @@ def clone(study: Study, owner: User | None, name: str = "") -> Study:
 
 def set_state(study: Study, state: Study.State) -> None:
     check_hosted(study)
+    if state == Study.State.OPEN and not study.slots.exists():
+        raise InputError("there is nothing to judge yet; add a system, or two for pairs")
     reopened = {"archived": False} if state != Study.State.CLOSED else {}
     Study.objects.filter(pk=study.pk).update(state=state, **reopened)
 

@@ -60,6 +60,16 @@ class Systems(Resource):
         systems = study_for(request.user, name).systems.order_by("pk")
         return Listing(systems, lambda rows: map(SystemSummary.model_validate, rows))
 
-    @operation("Generate a new system's replies", body=NewSystem, gives=JobSummary, status=202)
-    def post(self, request: Request, name: str, body: NewSystem) -> JobSummary:
-        return JobSummary.of(request_system(study_for(request.user, name), body.spec, body.name))
+    @operation(
+        "Add a system: at once to a live study, and otherwise by a job that writes its replies",
+        body=NewSystem,
+        gives=SystemSummary,
+        status=201,
+        waits=JobSummary,
+    )
+    def post(self, request: Request, name: str, body: NewSystem) -> SystemSummary | JobSummary:
+        study = study_for(request.user, name)
+        job = request_system(study, body.spec, body.name)
+        return (
+            JobSummary.of(job) if job else SystemSummary.model_validate(study.systems.latest("pk"))
+        )

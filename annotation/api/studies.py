@@ -16,8 +16,8 @@ from annotation.queries.progress import Progress, outlook, progress_by_study
 from annotation.queries.studies import config_of
 from corpora.config import StudyConfig, with_preset
 from corpora.errors import InputError
+from corpora.judgments import load_judgments
 from corpora.presets import PRESETS
-from corpora.sources import load_ratings
 
 
 class StudySummary(BaseModel):
@@ -79,10 +79,10 @@ class Studies(Resource):
             config = with_preset(config, body.rubric) if body.rubric else config
             name = body.name or studies.free_name(config.title)
             if body.kind == "ratings":
-                ratings = load_ratings(upload.only_file, body.reading.columns, config.criteria)
+                ratings = load_judgments(upload.only_file, body.reading.columns, config)
                 study = studies.import_ratings(name, ratings, config, owner)
             else:
-                items = items_in(upload, body)
+                items = items_in(upload, body, unpaired=config.unpaired)
                 study = studies.create_study(
                     name, items, config, owner=owner, simulated=body.simulated
                 )

@@ -84,6 +84,6 @@ def importing(owner: User, source: ItemSource) -> Iterator[Upload]:
         upload.discard()
 
 
-def items_in(upload: Upload, choices: Choices) -> ItemSet:
+def items_in(upload: Upload, choices: Choices, *, unpaired: bool = True) -> ItemSet:
     corpus = corpus_named(choices.corpus).path if choices.corpus else None
-    return load_items(upload.files, choices.reading, corpus)
+    return load_items(upload.files, choices.reading, corpus, unpaired=unpaired)

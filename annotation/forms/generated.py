@@ -86,17 +86,22 @@ class Generated(forms.Form):
             label=old.label,
             help_text=old.help_text,
             required=False,
+            disabled=old.disabled,
         )
 
     def given(self) -> dict[str, Any]:
-        """What the valid form holds. An empty field is left out, and so takes its default."""
+        """What the valid form holds. An empty field is left out, and so takes its default.
+
+        Initial values that have no field are passed on.
+        """
         values = {
             # A form cannot show every value exactly, so one that was not touched stays as it was.
             name: value if name in self.changed_data else self[name].initial
             for name, value in self.cleaned_data.items()
             if name in self.model.model_fields
         }
-        return {name: value for name, value in values.items() if value not in (None, "")}
+        unshown = {name: v for name, v in self.initial.items() if name not in self.fields}
+        return {name: v for name, v in (unshown | values).items() if v not in (None, "")}
 
     def validated(self, model: type[Model], **more: Any) -> Model | None:
         return validate(model, self.given() | more, {(): self}) if self.is_valid() else None

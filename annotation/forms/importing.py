@@ -8,7 +8,9 @@ from django import forms
 
 from annotation.forms.generated import Generated
 from annotation.models import Corpus
+from annotation.protocols import PROTOCOL_LABELS
 from corpora.config import Design, StudyConfig
+from corpora.judgments import holds_comparisons
 from corpora.presets import PRESETS
 from corpora.sources import FORMATS, Columns, Description, Reading
 
@@ -70,13 +72,15 @@ class ColumnsForm(forms.Form):
 
 class ImportForms:
     def __init__(self, data: Mapping[str, Any] | None, found: Description, config: StudyConfig):
-        self.kind = data["kind"] if data and data.get("kind") in _USES else found.kind
+        usual = "ratings" if holds_comparisons(found) else found.kind
+        self.kind = data["kind"] if data and data.get("kind") in _USES else usual
         # Choices made for another kind of file, or for another sheet, mean nothing for this one.
         self.shown = hashlib.sha256(repr((self.kind, found.columns)).encode()).hexdigest()[:16]
         switched = data is not None and data.get("shown") != self.shown
         self.columns = ColumnsForm(None if switched else data, found, self.kind)
 
         names = ["split"] * bool(found.splits) + ["count", "seed", "original", "control"]
+        names += ["goals"] * (found.format == "multiwoz")
         sample = {"count": _SAMPLE} if found.format in _CORPORA else {}
         self.reading = Generated(data, model=Reading, names=names, prefix="reading", initial=sample)
         if found.splits:
@@ -92,18 +96,25 @@ class ImportForms:
             self.reading.order_fields(["corpus"])
 
         self.study = Generated(
-            data, model=StudyConfig, names=["title"], prefix="study", initial=dict(config)
+            data,
+            model=StudyConfig,
+            names=["title", "protocol", "live"],
+            prefix="study",
+            initial=dict(config),
         )
+        self.study.offer("protocol", PROTOCOL_LABELS)
         presets = [(key, preset.label) for key, preset in PRESETS.items()]
-        own = "From your study.toml" if config.criteria else "The columns that hold numbers"
-        unset = [("", own)] if config.criteria or self.kind == "ratings" else []
+        own = "The usual one for the protocol" if self.kind == "items" else "The file’s columns"
+        unset = [("", "From your study.toml" if config.criteria else own)]
+        if self.kind == "ratings":
+            del self.study.fields["protocol"], self.study.fields["live"]
         self.study.fields["rubric"] = forms.ChoiceField(
             choices=unset + presets, required=False, help_text="You can edit it afterwards"
         )
         self.design = Generated(
             data,
             model=Design,
-            names=["overlap", "common", "quota"],
+            names=["overlap", "common", "quota", "budget", "page_size"],
             prefix="design",
             initial=dict(config.design),
         )

@@ -8,13 +8,26 @@ from django import forms
 from pydantic import BaseModel
 
 from annotation.forms.generated import Generated, Lines, Location, validate
+from annotation.protocols import PROTOCOL_LABELS
 from corpora.briefing import Briefing, Practice, Prolific, Question
-from corpora.config import Design, Exclusions, StudyConfig
+from corpora.config import Chat, Design, Exclusions, StudyConfig
 from corpora.items import Role
 from corpora.rubric import Criterion
 
 _LEVEL = re.compile(r"([-+−]?\d{1,6})(?:\s*[=:)]|\.?\s)\s*(.+)")
 _PARTS = ("questions", "practice", "prolific")
+_FOR_SCALES, _FOR_PAIRS = ("tags", "levels", "low", "high"), ("ties", "worse")
+_LOCKED = (
+    "protocol",
+    "seed",
+    "common",
+    "budget",
+    "page_size",
+    "tags",
+    "grounding",
+    "ties",
+    "turns",
+)
 _MOST_ROWS = 100
 
 
@@ -51,10 +64,13 @@ class SettingsForms:
     def __init__(self, config: StudyConfig, data: Mapping[str, Any] | None, *, started: bool):
         self.config, self.data, self.started = config, data, started
         briefing = config.briefing
-        self.study = self._one("study", config, StudyConfig, ("title", "seed"))
+        self.study = self._one("study", config, StudyConfig, ("title", "protocol", "seed"))
+        self.study.offer("protocol", PROTOCOL_LABELS)
+        self.chat = self._one("chat", config.chat, Chat, ("turns", "most_turns", "seconds"))
         self.design = self._one("design", config.design, Design)
         self.exclude = self._one("exclude", config.exclude, Exclusions)
-        flat = tuple(name for name in Briefing.model_fields if name not in _PARTS)
+        unused = (*_PARTS, *(_FOR_SCALES if config.pairwise else _FOR_PAIRS))
+        flat = tuple(name for name in Briefing.model_fields if name not in unused)
         self.briefing = self._one("briefing", briefing, Briefing, flat)
         self.prolific = self._one("prolific", briefing.prolific, Prolific)
         self.questions = self._rows("questions", briefing.questions, Question)
@@ -70,12 +86,14 @@ class SettingsForms:
     def validated(self) -> StudyConfig | None:
         rowsets = [self.questions, self.practice, *([] if self.started else [self.criteria])]
         singles = [self.study, self.design, self.exclude, self.briefing, self.prolific, self.roles]
+        singles.append(self.chat)
         if not all([part.is_valid() for part in (*singles, *rowsets)]):  # noqa: C419 - Each shows its faults.
             return None
         parts: dict[Location, forms.Form] = {
             (): self.study,
             ("design",): self.design,
             ("exclude",): self.exclude,
+            ("chat",): self.chat,
             ("briefing",): self.briefing,
             ("briefing", "prolific"): self.prolific,
         }
@@ -89,6 +107,8 @@ class SettingsForms:
         roles = zip(self.config.systems.items(), self.roles.cleaned_data.values(), strict=True)
         values = self.study.given() | {
             "metrics": self.config.metrics,
+            "live": self.config.live,
+            "chat": self.chat.given() | {"systems": self.config.chat.systems},
             "design": self.design.given(),
             "exclude": self.exclude.given(),
             "systems": {name: role or old for (name, old), role in roles},
@@ -109,7 +129,7 @@ class SettingsForms:
         model: type[BaseModel],
         names: tuple[str, ...] = (),
     ) -> Generated:
-        locked = ("seed", "common", "tags", "grounding") if self.started else ()
+        locked = _LOCKED if self.started else ()
         initial = dict(value or {})
         return Generated(
             self.data, model=model, names=names, locked=locked, prefix=prefix, initial=initial
@@ -124,7 +144,9 @@ class SettingsForms:
             absolute_max=_MOST_ROWS,
             validate_max=True,
         )
-        names = ("name", "key", "question", "levels") if model is Criterion else ()
+        order = ("name", "key", "question", "levels") if model is Criterion else model.model_fields
+        unused = _FOR_SCALES if self.config.pairwise else _FOR_PAIRS
+        names = [name for name in order if name not in unused]
         return rowset(
             self.data,
             prefix=prefix,

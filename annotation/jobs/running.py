@@ -19,6 +19,7 @@ KINDS = {
     "generate": "annotation.jobs.generate",
     "add_system": "annotation.jobs.add_system",
     "tables": "annotation.jobs.tables",
+    "chat": "annotation.jobs.chat",
     "score": "annotation.jobs.score",
     "train_usr": "annotation.jobs.train_usr",
     "report": "annotation.jobs.report",

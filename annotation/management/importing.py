@@ -38,8 +38,8 @@ class ImportCommand(RejoinderCommand):
             raise InputError(f"in --column, {first_fault(error)}") from error
         return from_fields(Reading, options | {"columns": columns})
 
-    def load(self, options: dict[str, Any]) -> ItemSet:
+    def load(self, options: dict[str, Any], *, unpaired: bool) -> ItemSet:
         corpus = Path(options["corpus"]) if options["corpus"] else None
         if corpus and not corpus.exists():
             corpus = corpus_named(options["corpus"]).path
-        return load_items(options["items"], self.reading(options), corpus)
+        return load_items(options["items"], self.reading(options), corpus, unpaired=unpaired)

@@ -1,7 +1,7 @@
 from annotation.models.accounts import ApiToken
 from annotation.models.artifacts import Checkpoint, Corpus
 from annotation.models.jobs import Chunk, Job
-from annotation.models.pages import Annotator, Page, Revision, Slot
+from annotation.models.pages import Annotator, Page, Revision, Slot, Turn
 from annotation.models.results import CachedScore, MetricChoices, Score, StoredReport, UsrModel
 from annotation.models.studies import ImportedRatings, Item, Reply, Study, System
 
@@ -24,5 +24,6 @@ __all__ = [
     "StoredReport",
     "Study",
     "System",
+    "Turn",
     "UsrModel",
 ]

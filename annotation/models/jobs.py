@@ -19,6 +19,7 @@ class Job(models.Model):
         # Training, generation and model-based metrics, whether or not the worker has a GPU.
         GPU = "gpu"
         CPU = "cpu"
+        LIVE = "live"  # Chat, which must not wait behind either.
 
     kind = models.CharField(max_length=20)
     title = models.CharField(max_length=200)

@@ -3,6 +3,7 @@ import secrets
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
+from django.utils import timezone
 
 from annotation.models.studies import Item, Study
 
@@ -67,11 +68,18 @@ class Annotator(models.Model):
 
 
 class Slot(models.Model):
-    """One judgment that the design asks for. Common items need none: everyone rates them."""
+    """One judgment that the design asks for.
+
+    Everyone rates the common items. Their slots, ranked from −1 down and marked as filled, only say
+    what to show.
+    """
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="slots", db_index=False)
     item = models.ForeignKey(Item, models.CASCADE, related_name="slots")
-    rank = models.PositiveIntegerField()
+    systems = models.TextField(blank=True)  # their ids, between spaces; empty for all
+    rank = models.IntegerField()
+    row = models.PositiveIntegerField(default=0)  # of the balanced order
+    round = models.PositiveIntegerField(null=True, blank=True)  # under a budget
     hand = models.PositiveIntegerField(null=True, blank=True)
     filled = models.BooleanField(default=False)
     leased_until = models.DateTimeField(null=True, blank=True)
@@ -104,7 +112,10 @@ class Page(models.Model):
     # One-to-one, so the database itself refuses to count two pages for one slot.
     slot = models.OneToOneField(Slot, models.PROTECT, null=True, blank=True, related_name="page")
     number = models.PositiveIntegerField()  # from 1, among this annotator's pages
-    # For each position on screen, the ids of the replies that share its text.
+    # As in the slot that it was opened for.
+    systems = models.TextField(blank=True)
+    round = models.PositiveIntegerField(null=True, blank=True)
+    # For each position on screen, the ids of the replies that share its text; if live, a system's.
     order = models.JSONField()
     status = models.CharField(max_length=10, choices=Status, default=Status.OPEN)
     answers = models.JSONField(default=dict, blank=True)  # the draft, until revision 1
@@ -120,7 +131,7 @@ class Page(models.Model):
 
     class Meta:
         constraints = (
-            models.UniqueConstraint(fields=("annotator", "item"), name="an_item_is_seen_once"),
+            models.UniqueConstraint(fields=("annotator", "item", "systems"), name="seen_once"),
             models.UniqueConstraint(
                 fields=("annotator",), condition=Q(status="open"), name="one_open_page"
             ),
@@ -137,6 +148,33 @@ class Page(models.Model):
 
     def __str__(self) -> str:
         return f"page {self.pk}"
+
+
+class Turn(models.Model):
+    """One message in a live chat, and what came back."""
+
+    page = models.ForeignKey(Page, models.CASCADE, related_name="turns", db_index=False)
+    chat = models.PositiveSmallIntegerField()  # from 0, on a page with two
+    number = models.PositiveIntegerField()  # from 1
+    message = models.TextField()
+    systems = models.JSONField()  # ids, by position on screen
+    replies = models.JSONField(default=list, blank=True)  # in the same order; none if it failed
+    kept = models.PositiveSmallIntegerField(default=0)  # the one that the chat goes on from
+    # Null until a worker has answered or failed. Neither is shown before this time.
+    shown_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(fields=("page", "chat", "number"), name="one_turn_each"),
+        )
+        indexes = (models.Index(fields=("page",), condition=Q(shown_at=None), name="unanswered"),)
+
+    def __str__(self) -> str:
+        return f"turn {self.number}"
+
+    @property
+    def is_due(self) -> bool:
+        return self.shown_at is not None and self.shown_at <= timezone.now()
 
 
 class Revision(models.Model):

@@ -5,7 +5,8 @@ from django.db import models
 from django.db.models import Q
 
 from corpora.briefing import Briefing
-from corpora.items_file import MAX_NAME
+from corpora.config import Chat
+from corpora.limits import MAX_NAME
 from corpora.rubric import Criterion
 
 
@@ -25,6 +26,7 @@ class Study(models.Model):
     metrics = models.JSONField(default=list)
     exclusions = models.JSONField(default=dict, blank=True)
     instructions = models.JSONField(default=dict, blank=True)  # the briefing
+    chat = models.JSONField(default=dict, blank=True)  # its settings, without the systems
     seed = models.PositiveIntegerField(default=0)
     simulated = models.BooleanField(default=False)
     imported = models.BooleanField(default=False)  # Its ratings were collected elsewhere.
@@ -49,6 +51,11 @@ class Study(models.Model):
     page_size = models.PositiveIntegerField(null=True, blank=True)
 
     item_count = models.PositiveIntegerField(default=0)
+    most_pages = models.PositiveIntegerField(default=0)  # that one person could be given
+    common_pages = models.PositiveIntegerField(default=0)
+    # Under a budget: the systems still in contention, and the ratings that are not yet dealt.
+    contenders = models.JSONField(default=list, blank=True)
+    undealt = models.PositiveIntegerField(default=0)
     annotators_made = models.PositiveIntegerField(default=0)  # An erased pseudonym is not reused.
     # How many rows of the balanced order have been given out: one a slot and one a common page.
     orders_dealt = models.PositiveIntegerField(default=0)
@@ -74,6 +81,14 @@ class Study(models.Model):
     def briefing(self) -> Briefing:
         return Briefing.model_validate(self.instructions)
 
+    @cached_property
+    def chatting(self) -> Chat:
+        return Chat.model_validate(self.chat)
+
+    @property
+    def main_criterion(self) -> Criterion:
+        return next((c for c in self.criteria if c.key == "overall"), self.criteria[-1])
+
 
 class ImportedRatings(models.Model):
     """A ratings table from elsewhere, which may lack annotators or have cells missing."""
@@ -96,6 +111,9 @@ class System(models.Model):
     name = models.CharField(max_length=MAX_NAME)
     role = models.CharField(max_length=10, choices=Role, default=Role.MODEL)
     provenance = models.JSONField(default=dict, blank=True)
+    # In a live study: what serves it, and the seconds that its latest replies took.
+    spec = models.JSONField(null=True, blank=True)
+    latencies = models.JSONField(default=list, blank=True)
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=("study", "name"), name="one_system_a_name"),)

@@ -8,8 +8,8 @@ from django.utils.translation import ngettext
 from corpora.grounding import ordered_slots
 
 
-def shown_grounding(grounding: dict[str, Any]) -> list[dict[str, str]]:
-    """Only these three parts: any other key may be a label that gives a reply away."""
+def shown_grounding(grounding: dict[str, Any], *, only_goal: bool = False) -> list[dict[str, str]]:
+    """Only these parts: any other key may be a label that gives a reply away."""
     belief = (
         f"{domain}: " + ", ".join(f"{slot} {slots[slot]}" for slot in ordered_slots(slots))
         for domain, slots in sorted(grounding.get("belief", {}).items())
@@ -18,10 +18,15 @@ def shown_grounding(grounding: dict[str, Any]) -> list[dict[str, str]]:
         f"{domain}: " + ngettext("%d match", "%d matches", count) % count
         for domain, count in sorted(grounding.get("database", {}).items())
     )
-    fact = grounding.get("fact") or ""
-    parts = {
+    goal = {_("Your goal"): _lines(grounding.get("goal"))}
+    parts = goal | {
         _("The user wants"): "\n".join(belief),
         _("The database has"): "\n".join(database),
-        _("Fact"): "\n".join(map(str, fact)) if isinstance(fact, list) else str(fact),
+        _("Fact"): _lines(grounding.get("fact")),
     }
-    return [{"label": label, "text": text} for label, text in parts.items() if text]
+    shown = goal if only_goal else parts
+    return [{"label": label, "text": text} for label, text in shown.items() if text]
+
+
+def _lines(value: Any) -> str:
+    return "\n".join(map(str, value)) if isinstance(value, list) else str(value or "")

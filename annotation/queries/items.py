@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import chain
 from math import isnan
 from statistics import fmean
 from typing import Any, Literal
@@ -10,8 +11,12 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from pydantic import BaseModel, Field
 
 from annotation.models import Item, Page, Reply, Score, Study
-from annotation.protocols.answers import TAGS, reply_key
+from annotation.protocols import protocol_of
+from annotation.protocols.answers import TAGS
+from annotation.protocols.comparing import SIDES
+from annotation.queries.answers import answer_rows
 from annotation.queries.studies import ratings_table
+from corpora.briefing import TAG_SEPARATOR
 from corpora.ratings_file import ratings_from
 
 Only = Literal["all", "rated", "unrated", "commented", "flagged"]
@@ -33,6 +38,14 @@ class RatedReply(BaseModel):
     scores: dict[str, float] = {}
 
 
+class Comparison(BaseModel):
+    annotator: str | None
+    status: str
+    left: str
+    right: str
+    values: dict[str, str]
+
+
 class Remark(BaseModel):
     annotator: str
     comment: str
@@ -48,6 +61,7 @@ class RatedItem(BaseModel):
     references: list[str]
     grounding: dict[str, Any]
     replies: list[RatedReply]
+    comparisons: list[Comparison]
     remarks: list[Remark]
 
 
@@ -78,22 +92,21 @@ def rated_items(study: Study, items: Iterable[Item]) -> list[RatedItem]:
         replies[score.reply_id or 0].scores[score.metric] = score.value
 
     remarks: dict[int, list[Remark]] = defaultdict(list)
-    for page in _finished().filter(item__in=items).select_related("annotator").order_by("pk"):
+    remarked = Q(flagged=True) | Q(status=Page.Status.SKIPPED) | ~Q(comment="")
+    for page in (
+        _finished().filter(remarked, item__in=items).select_related("annotator").order_by("pk")
+    ):
         name, skipped = page.annotator.pseudonym, page.status == Page.Status.SKIPPED
-        if page.comment or page.flagged or skipped:
-            remarks[page.item_id].append(
-                Remark(annotator=name, comment=page.comment, flagged=page.flagged, skipped=skipped)
-            )
-        for position, ids in enumerate([] if skipped else page.order, 1):
-            values = dict(page.answers[reply_key(position)])
-            tags = values.pop(TAGS, [])
-            rating = Rating(annotator=name, status=page.status, values=values, tags=tags)
-            for pk in ids:
-                replies[pk].ratings.append(rating)
-    if study.imported:
+        remarks[page.item_id].append(
+            Remark(annotator=name, comment=page.comment, flagged=page.flagged, skipped=skipped)
+        )
+    comparisons: dict[int, list[Comparison]] = defaultdict(list)
+    for answer in answer_rows(study, [item.pk for item in items]):
+        _add_answer(study, answer, by_item[answer["item_id"]], comparisons[answer["item_id"]])
+    if study.imported and not protocol_of(study).pairwise:
         _add_imported(study, {(i.name, r.system): r for i in items for r in by_item[i.pk]})
 
-    for reply in replies.values():
+    for reply in chain.from_iterable(by_item.values()):
         counted = [r.values for r in reply.ratings if r.status == Page.Status.COUNTED]
         for key in counted[0] if counted else ():
             if known := [value for values in counted if (value := values[key]) is not None]:
@@ -107,10 +120,31 @@ def rated_items(study: Study, items: Iterable[Item]) -> list[RatedItem]:
             references=item.references,
             grounding=item.grounding,
             replies=by_item[item.pk],
+            comparisons=comparisons[item.pk],
             remarks=remarks[item.pk],
         )
         for item in items
     ]
+
+
+def _add_answer(
+    study: Study, row: dict[str, Any], replies: list[RatedReply], comparisons: list[Comparison]
+) -> None:
+    def reply(system: str, role: str, text: str) -> RatedReply:
+        """A live chat's replies are known only from its answers."""
+        if not (same := [r for r in replies if (r.system, r.text) == (system, text)]):
+            replies.append(RatedReply(system=system, role=role, text=text))
+        return (same or replies)[-1]
+
+    given = {"annotator": row["annotator"], "status": row["status"]}
+    given["values"] = {criterion.key: row[criterion.key] for criterion in study.criteria}
+    if "system" in row:
+        tags = [tag for tag in row[TAGS].split(f"{TAG_SEPARATOR} ") if tag]
+        reply(row["system"], row["role"], row["text"]).ratings.append(Rating(tags=tags, **given))
+    else:
+        for side in SIDES:
+            reply(row[side], row[f"{side}_role"], row[f"{side}_text"])
+        comparisons.append(Comparison(left=row["left"], right=row["right"], **given))
 
 
 def _finished() -> QuerySet[Page]:

@@ -39,12 +39,19 @@ class Outlook:
 
 
 def progress_by_study(studies: list[Study]) -> dict[int, Progress]:
-    """Common items are wanted from everyone who has started, and from one person at least."""
-    slots = Slot.objects.filter(study__in=studies).values_list("study").annotate(Count("pk"))
+    """Common items are wanted from everyone who has started, and from one person at least.
+
+    What is left of a budget counts as pages of the present size, so that figure can grow.
+    """
+    slots = (
+        Slot.objects.filter(study__in=studies, rank__gte=0)
+        .values_list("study")
+        .annotate(Count("pk"))
+    )
     counting = Annotator.objects.filter(study__in=studies, excluded_at=None, withdrawn_at=None)
     started = counting.filter(pages_opened__gt=0).values_list("study").annotate(Count("pk"))
     pages = Page.objects.filter(annotator__in=counting).values_list("annotator__study", "status")
-    early = Count("pk", filter=Q(number__lte=F("annotator__study__common")))
+    early = Count("pk", filter=Q(number__lte=F("annotator__study__common_pages")))
     rows = list(pages.annotate(n=Count("pk"), common=early))
     counts = {(study, status): n for study, status, n, _ in rows}
     declined = {study: n for study, status, _, n in rows if status == Page.Status.SKIPPED}
@@ -53,7 +60,8 @@ def progress_by_study(studies: list[Study]) -> dict[int, Progress]:
         study.pk: Progress(
             counted=counts.get((study.pk, Page.Status.COUNTED), 0),
             wanted=wanted.get(study.pk, 0)
-            + study.common * people.get(study.pk, 1)
+            + study.undealt // min(max(len(study.contenders), 2), study.page_size or 10**6)
+            + study.common_pages * people.get(study.pk, 1)
             - declined.get(study.pk, 0),
             open=counts.get((study.pk, Page.Status.OPEN), 0),
             surplus=counts.get((study.pk, Page.Status.SURPLUS), 0),

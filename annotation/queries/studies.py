@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import cast
 
 from annotation.models import Page, Reply, Score, Study
-from annotation.protocols import protocol_of
+from annotation.queries.answers import answer_columns, answer_rows
 from corpora.config import Design, StudyConfig
 from corpora.errors import InputError
 from corpora.items import Item, ItemSet, Message, Role, System
@@ -24,6 +24,7 @@ def study_named(name: str) -> Study:
 
 
 def config_of(study: Study) -> StudyConfig:
+    systems = study.systems.order_by("pk")
     return StudyConfig.model_validate(
         {
             "title": study.title,
@@ -33,9 +34,10 @@ def config_of(study: Study) -> StudyConfig:
             "metrics": study.metrics,
             "design": {name: getattr(study, name) for name in Design.model_fields},
             "exclude": study.exclusions,
-            "systems": dict(study.systems.order_by("pk").values_list("name", "role")),
+            "systems": {system.name: system.role for system in systems},
             "criteria": study.criteria,
             "briefing": study.briefing,
+            "chat": study.chat | {"systems": {s.name: s.spec for s in systems if s.spec}},
         }
     )
 
@@ -74,8 +76,7 @@ def rating_rows(study: Study) -> tuple[list[str], Iterator[Row]]:
     if study.imported:
         table = study.imported_ratings
         return table.columns, (dict(zip(table.columns, row, strict=True)) for row in table.rows)
-    protocol = protocol_of(study)
-    return protocol.columns(study), protocol.rows(study)
+    return answer_columns(study), answer_rows(study)
 
 
 def ratings_table(study: Study) -> Table:

@@ -8,14 +8,14 @@ from itertools import chain
 
 from django.db.models import Q
 
-from annotation.models import Page, Study
+from annotation.models import Page, Study, Turn
 from annotation.queries.annotators import Standing, annotators_of, standings
 from annotation.queries.studies import rating_rows, reply_scores
 from annotation.reports.sheets import workbook_bytes
 from corpora.ratings_file import ReplyScores
 from corpora.tables import FORMULA_START, Row
 
-TABLES = ("ratings", "scores", "annotators", "remarks")
+TABLES = ("ratings", "scores", "annotators", "remarks", "chats")
 TABLE_FORMATS = ("jsonl", "csv", "xlsx")
 
 
@@ -25,7 +25,8 @@ def study_table(study: Study, table: str, kind: str, address: str | None = None)
         return score_table(reply_scores(study), kind, simulated=study.simulated)
     if table == "annotators":
         return table_bytes(*_annotators(study, address), kind, table)
-    return table_bytes(*(rating_rows if table == "ratings" else _remarks)(study), kind, table)
+    tables = {"ratings": rating_rows, "remarks": _remarks, "chats": _chats}
+    return table_bytes(*tables[table](study), kind, table)
 
 
 def _annotators(study: Study, address: str | None) -> tuple[list[str], Iterable[Row]]:
@@ -49,6 +50,31 @@ def _remarks(study: Study) -> tuple[list[str], Iterable[Row]]:
     columns = ["item", "annotator", "status", "flagged", "comment"]
     rows = found.values_list("item__name", "annotator__pseudonym", *columns[2:])
     return columns, (dict(zip(columns, row, strict=True)) for row in rows)
+
+
+def _chats(study: Study) -> tuple[list[str], Iterable[Row]]:
+    """A row for each reply. `kept` is false for one that the chat did not go on from."""
+    turns = Turn.objects.filter(page__annotator__study=study, page__annotator__withdrawn_at=None)
+    names = dict(study.systems.values_list("pk", "name"))
+    ordered = turns.select_related("page__annotator", "page__item").order_by(
+        "page", "chat", "number"
+    )
+    rows = [
+        {
+            "dialogue": f"{turn.page.item.name}/{turn.page_id}",
+            "annotator": turn.page.annotator.pseudonym,
+            "status": turn.page.status,
+            "chat": turn.chat + 1,
+            "step": turn.number,
+            "message": turn.message,
+            "system": names[system],
+            "reply": turn.replies[place] if turn.replies else None,
+            "kept": place == turn.kept,
+        }
+        for turn in ordered
+        for place, system in enumerate(turn.systems)
+    ]
+    return list(rows[0]) if rows else ["dialogue"], rows
 
 
 def score_table(scores: ReplyScores, kind: str, *, simulated: bool = False) -> bytes:

@@ -81,7 +81,8 @@ def add_system(request: HttpRequest, name: str) -> HttpResponse:
     form.order_fields(["checkpoint", "model", "endpoint", "name"])
     if form.is_bound and (spec := form.validated(SystemSpec)):
         try:
-            return redirect("job", request_system(study, spec, form.cleaned_data["name"]).pk)
+            job = request_system(study, spec, form.cleaned_data["name"])
+            return redirect("job", job.pk) if job else redirect("study", name)
         except InputError as error:
             form.add_error(None, str(error))
     context = {"study": study, "form": form}

@@ -4,6 +4,7 @@ from itertools import islice
 from typing import Any
 
 from django.contrib import messages
+from django.forms import IntegerField
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -12,16 +13,18 @@ from django.views.decorators.http import require_http_methods
 from annotation.actions import contents, studies
 from annotation.actions.scores import request_scores
 from annotation.actions.uploads import Upload, stage, too_large, upload_for
+from annotation.forms.generated import Generated
 from annotation.forms.importing import ImportForms
 from annotation.models import Study
+from annotation.protocols import PROTOCOL_LABELS
 from annotation.queries.access import researcher, study_for
 from corpora.briefing import DEFAULT_CONSENT, Briefing
 from corpora.config import Design, StudyConfig, with_preset
 from corpora.errors import InputError
 from corpora.items import ItemSet
+from corpora.judgments import Judgments, load_judgments, replies_in
 from corpora.limits import MAX_UPLOAD_BYTES
-from corpora.ratings_file import Ratings
-from corpora.sources import describe, load_items, load_ratings
+from corpora.sources import describe, load_items
 from metrics.statistics.wording import counted
 
 _ITEMS_SHOWN = 3
@@ -67,6 +70,24 @@ def preview(request: HttpRequest, upload_id: str) -> HttpResponse:
     return render(request, "import.html", context, status=400 if "import" in request.POST else 200)
 
 
+@require_http_methods(["GET", "POST"])
+def new_chat(request: HttpRequest) -> HttpResponse:
+    """A live study needs no file: its items can be empty openings."""
+    starting = {"title": "Chatting with systems", "protocol": "single_dialogue"}
+    form = Generated(request.POST or None, model=StudyConfig, names=starting, initial=starting)
+    form.offer("protocol", PROTOCOL_LABELS)
+    form.fields["chats"] = IntegerField(
+        min_value=1, max_value=10_000, initial=30, help_text="With each system, or each pair"
+    )
+    briefing = Briefing(consent=DEFAULT_CONSENT)
+    if form.is_bound and (config := form.validated(StudyConfig, live=True, briefing=briefing)):
+        items = contents.blank_openings(form.cleaned_data["chats"])
+        name = studies.free_name(config.title)
+        studies.create_study(name, items, config, owner=researcher(request))
+        return redirect("add-system", name)
+    return render(request, "new-chat.html", {"form": form}, status=400 if form.errors else 200)
+
+
 def _target(request: HttpRequest) -> Study | None:
     name = request.GET.get("study", "")
     return study_for(request.user, name) if name else None
@@ -85,31 +106,31 @@ def _chosen_config(
 ) -> StudyConfig | None:
     if extending or not forms.study.is_bound:
         return config
-    design, named = forms.design.validated(Design), forms.study.validated(StudyConfig)
-    if design is None or named is None:
+    design = forms.design.validated(Design)
+    if design is None or (config := forms.study.validated(StudyConfig, design=design)) is None:  # type: ignore[assignment]
         return None
-    config = config.model_copy(update={"title": named.title or config.title, "design": design})
     preset = forms.study.cleaned_data["rubric"]
     return with_preset(config, preset) if preset else config
 
 
 def _load(
     upload: Upload, forms: ImportForms, config: StudyConfig | None, *, extending: bool
-) -> ItemSet | Ratings | None:
+) -> ItemSet | Judgments | None:
     if (reading := forms.chosen_reading()) is None:
         return None
     if forms.kind == "ratings":
         if extending:
             raise InputError("these are ratings, which make a study of their own")
-        return load_ratings(upload.only_file, reading.columns, config.criteria if config else ())
-    corpus = forms.corpus()
-    return load_items(upload.files, reading, corpus.path if corpus else None)
+        return load_judgments(upload.only_file, reading.columns, config or StudyConfig())
+    corpus, unpaired = forms.corpus(), extending or (config is not None and config.unpaired)
+    return load_items(upload.files, reading, corpus.path if corpus else None, unpaired=unpaired)
 
 
-def _summary(loaded: ItemSet | Ratings | None) -> dict[str, Any]:
-    if isinstance(loaded, Ratings):
-        names = {"item": loaded.item, "system": loaded.system, "annotator": loaded.annotator or ()}
-        counts = [counted(len(set(found)), noun) for noun, found in names.items() if found]
+def _summary(loaded: ItemSet | Judgments | None) -> dict[str, Any]:
+    if isinstance(loaded, Judgments):
+        names = {"item": set(loaded.item), "system": {system for _, system in replies_in(loaded)}}
+        names["annotator"] = set(loaded.annotator or ()) - {""}
+        counts = [counted(len(found), noun) for noun, found in names.items() if found]
         return {"counts": counts, "criteria": list(loaded.values), "unread": loaded.ignored_columns}
     if loaded is None:
         return {}
@@ -121,10 +142,10 @@ def _summary(loaded: ItemSet | Ratings | None) -> dict[str, Any]:
 
 
 def _import(
-    request: HttpRequest, study: Study | None, loaded: ItemSet | Ratings, config: StudyConfig
+    request: HttpRequest, study: Study | None, loaded: ItemSet | Judgments, config: StudyConfig
 ) -> Study:
     name, owner = studies.free_name(config.title), researcher(request)
-    if isinstance(loaded, Ratings):
+    if isinstance(loaded, Judgments):
         return studies.import_ratings(name, loaded, config, owner)
     if study:
         added = contents.extend(study, loaded)
@@ -134,5 +155,6 @@ def _import(
         return study
     study = studies.create_study(name, loaded, config, owner=owner)
     request_scores(study, study.metrics)
-    messages.success(request, "The study is ready. Make a link, or preview what annotators see.")
+    ready = "The study is ready. Make a link, or preview what annotators see."
+    messages.success(request, ready if study.state == "open" else "Add its systems, then open it.")
     return study

@@ -9,6 +9,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from annotation.models import Study
+from annotation.protocols import protocol_of
 from annotation.protocols.grounding import shown_grounding
 from annotation.queries.access import study_for
 from annotation.queries.items import Only, RatedItem, find_items, rated_items
@@ -37,6 +38,12 @@ def item_list(request: HttpRequest, name: str) -> HttpResponse:
 def _laid_out(study: Study, item: RatedItem) -> dict[str, Any]:
     rated = (key for reply in item.replies for rating in reply.ratings for key in rating.values)
     labels = {c.key: c.label for c in study.criteria} or {key: label_for(key) for key in rated}
+    counted_pairs = [pair for pair in item.comparisons if pair.status == "counted"]
+    pairs = [
+        (pair, [getattr(pair, pair.values[key], "tie") for key in labels]) for pair in counted_pairs
+    ]
+    questions = list(labels.values())
+    labels = {} if protocol_of(study).pairwise else labels
     metrics = list(dict.fromkeys(metric for reply in item.replies for metric in reply.scores))
     rows = []
     for reply in item.replies:
@@ -58,5 +65,15 @@ def _laid_out(study: Study, item: RatedItem) -> dict[str, Any]:
         "grounding": shown_grounding(item.grounding),
         "heads": [*labels.values(), *map(metric_label, metrics)],
         "rows": rows,
-        "raters": max(sum(r.status == "counted" for r in x.ratings) for x in item.replies),
+        "pairs": pairs,
+        "questions": questions,
+        "raters": len(
+            {
+                r.annotator or n
+                for x in item.replies
+                for n, r in enumerate(x.ratings, 1)
+                if r.status == "counted"
+            }
+            | {pair.annotator for pair in counted_pairs if pair.annotator}
+        ),
     }

@@ -2,7 +2,7 @@
 
 from typing import Any, get_args
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils import translation
 from django.views.decorators.csrf import csrf_exempt
@@ -10,12 +10,13 @@ from django.views.decorators.csrf import csrf_exempt
 from annotation.actions import entry
 from annotation.actions.pages import Offer
 from annotation.models import Annotator, Page, Study
-from annotation.protocols import protocol_of
 from annotation.protocols.attention import draw_check
 from annotation.queries.access import study_for
-from annotation.views.annotator.offers import feedback_json, offer_json, page_context
+from annotation.queries.pages import order_for
+from annotation.views.annotator.offers import TEMPLATE, feedback_json, offer_json, page_context
 from annotation.views.annotator.protocol import respond, work_in
 from annotation.views.annotator.screens import questions_form
+from corpora.limits import MAX_SLOTS
 
 
 def screen(request: HttpRequest, name: str) -> HttpResponse:
@@ -29,7 +30,7 @@ def screen(request: HttpRequest, name: str) -> HttpResponse:
     with translation.override(study.briefing.language):
         context = page_context(study) | {"preview": True, "seen": [*seen, step]}
         context |= {"form": questions_form(study), "resume": visitor.briefed}
-        template = f"annotator/{step}.html" if step else protocol_of(study).template
+        template = f"annotator/{step}.html" if step else TEMPLATE
         return render(request, template, context)
 
 
@@ -39,7 +40,7 @@ def protocol(request: HttpRequest, name: str, number: int = 0, attempt: int = 0)
     study = study_for(request.user, name)
 
     def handle() -> dict[str, Any]:
-        practice = study.briefing.practice_pages
+        practice = entry.practice_pages(study)
         feedback = {}
         if attempt:
             marks = entry.mark(study, number, work_in(request).answers)
@@ -54,11 +55,21 @@ def protocol(request: HttpRequest, name: str, number: int = 0, attempt: int = 0)
         return respond(handle)
 
 
+@csrf_exempt
+def say(request: HttpRequest, name: str, number: int) -> HttpResponse:
+    study_for(request.user, name)
+    cause = "A preview stores nothing, so it cannot chat. Try a link, and then erase its annotator."
+    return JsonResponse({"error": cause}, status=400)
+
+
 def _page(study: Study, visitor: Annotator) -> Offer:
-    number = visitor.pages_opened
-    if number > min(study.quota or study.item_count, study.item_count):
+    """As the first annotator would get it."""
+    number, common = visitor.pages_opened, study.common_pages
+    others = study.slots.filter(rank__gte=0).order_by("rank")
+    index = min(number - common - 1, MAX_SLOTS) * (1 if study.budget else study.overlap)
+    found = study.slots.filter(rank=-number) if number <= common else others[index : index + 1]
+    if number > (study.quota or number) or not (slot := next(iter(found), None)):
         return "done"
-    item = study.items.get(number=number - 1)
-    order = protocol_of(study).order(study, item.pk, number)
+    order = order_for(study, slot.item_id, slot.systems, slot.row)
     attention = draw_check(study, visitor, len(order))
-    return Page(pk=number, item=item, number=number, order=order, attention=attention)
+    return Page(pk=number, item=slot.item, number=number, order=order, attention=attention)

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_safe
 
 from annotation.actions import studies
 from annotation.models import Study
+from annotation.protocols import PROTOCOL_LABELS
 from annotation.queries.access import own_study, researcher, study_for, visible_studies
 from annotation.queries.progress import outlook, progress_by_study
 from annotation.reports.exports import TABLE_FORMATS
@@ -48,7 +49,8 @@ def overview(request: HttpRequest, name: str) -> HttpResponse:
     study = study_for(request.user, name)
     context = {
         "systems": study.systems.order_by("pk"),
-        "exports": _EXPORTS,
+        "protocol": PROTOCOL_LABELS[study.protocol],
+        "exports": _EXPORTS | ({"chats": "Chats, turn by turn"} if study.live else {}),
         "formats": TABLE_FORMATS,
         **_progress_context(study),
         **links_context(request, study),

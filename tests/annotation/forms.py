@@ -18,7 +18,7 @@ class Fields(HTMLParser):
             self.values[a["name"]] = a.get("value", "on" if "checked" in a else "")
         elif tag in ("textarea", "select"):
             self.open = (tag, a["name"])
-        elif tag == "option" and ("selected" in a or self.open[1] not in self.values):
+        elif self.open and tag == "option" and ("selected" in a or self.open[1] not in self.values):
             self.values[self.open[1]] = a["value"]
 
     def handle_data(self, data):

@@ -23,7 +23,19 @@ PUBLIC = ("sign-in/", "healthz")
 OWNED = ("studies/<slug:name>", "jobs/<int:job_id>", "uploads/<slug:upload_id>")
 # Any researcher may open these, and must find nothing there of another's.
 SHARED = (
-    *("", "uploads/", "models/", "models/train", "jobs/", "jobs/table", "plan/", "tokens/"),
+    *(
+        "",
+        "uploads/",
+        "chats/new",
+        "models/<int:checkpoint_id>/",
+        "models/tables/<int:job_id>/",
+        "models/",
+        "models/train",
+        "jobs/",
+        "jobs/table",
+        "plan/",
+        "tokens/",
+    ),
     *("sign-out/", "api/", "api/openapi.json", "api/uploads", "api/studies", "api/metrics"),
     *("api/jobs", "api/corpora", "api/checkpoints"),
 )
@@ -100,7 +112,9 @@ def test_a_link_reaches_only_its_own_pages(address, create):
         for method in METHODS:
             guessed = Client().generic(method, address(route, token="guess"))
             assert guessed.status_code in (404, 405) or route.startswith("setup"), (method, route)
-            response = Client().generic(method, address(route, token=token))
+            response = Client().generic(
+                method, address(route, token=token), '{"text": "a", "number": 1}'
+            )
             assert SECRET not in response.text
             assert "page_id" not in route or response.status_code in (404, 405), (method, route)
     assert run("export", "pilot") == before

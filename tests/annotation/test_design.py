@@ -133,7 +133,7 @@ def test_no_order_of_events_loses_a_page_or_counts_one_too_many(create, seed):
         counted = Page.objects.filter(status="counted", item__number__gt=0)
         assert max(Counter(counted.values_list("item")).values(), default=0) <= 2
         assert set(counted.values_list("slot")) == set(
-            Slot.objects.filter(filled=True).values_list("pk")
+            Slot.objects.filter(filled=True, rank__gte=0).values_list("pk")
         )
     assert {row["page"] for row in exported()} == acknowledged
     let_leases_lapse()

@@ -195,3 +195,12 @@ def test_a_corpus_becomes_a_checkpoint_and_a_system_through_the_forms(
         3,
         Checkpoint.objects.get().digest,
     )
+
+
+def test_comparisons_from_elsewhere_are_recognised_and_reported(admin_client, tmp_path):
+    rows = [f"{n},r{n % 3},a,b,{'left' if n % 4 else 'right'}" for n in range(12)]
+    (tmp_path / "votes.csv").write_text("\n".join(["Item,Annotator,Left,Right,Better", *rows]))
+    send(admin_client, preview(admin_client, as_file(tmp_path / "votes.csv")), import_="")
+    reports = [run("report", "votes"), run("analyze", tmp_path / "votes.csv")]
+    assert json.loads(reports[0])["criteria"] == json.loads(reports[1])["criteria"]
+    assert admin_client.get("/studies/votes/items/").status_code == 200

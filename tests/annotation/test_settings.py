@@ -71,7 +71,7 @@ def test_every_setting_survives_the_form_and_the_file(create, admin_client):
         "/studies/other/settings/file", {"config": SimpleUploadedFile("s.toml", text)}
     )
     assert config_of(Study.objects.get(pk=other.pk)) == before
-    assert other.slots.count() == 4
+    assert other.slots.filter(filled=False).count() == 4
 
 
 def test_the_rubric_is_edited_from_a_preset(create, admin_client):

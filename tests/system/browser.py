@@ -1,6 +1,8 @@
 """Drives the pages in Chromium."""
 
+import os
 from contextlib import contextmanager
+from pathlib import Path
 
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
@@ -47,3 +49,13 @@ def accessible(page):
     results = Axe().run(page, options=options)
     assert results.violations_count == 0, results.generate_report()
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url
+
+
+def look(page, name):
+    """Checks the page at both sizes. REJOINDER_TEST_SCREENSHOTS may name a folder for pictures."""
+    for size, scheme in ((PHONE, "dark"), (LAPTOP, "light")):
+        page.set_viewport_size(size)
+        page.emulate_media(color_scheme=scheme)
+        if folder := os.environ.get("REJOINDER_TEST_SCREENSHOTS"):
+            page.screenshot(path=Path(folder, f"{name}-{size['width']}.png"), full_page=True)
+        accessible(page)

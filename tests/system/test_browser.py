@@ -11,7 +11,6 @@ from tests.system.browser import (
     PHONE,
     accessible,
     chosen,
-    chromium,
     first_account,
     start,
     texts,
@@ -30,22 +29,6 @@ def site(tmp_path_factory):
     site = Site(tmp_path_factory.mktemp("site"))
     with site.serving("--demo"):
         yield site
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser):
-    context, faults = browser.new_context(viewport=LAPTOP), []
-    context.on("weberror", lambda error: faults.append(str(error.error)))
-    context.on("console", lambda m: "Content Security Policy" in m.text and faults.append(m.text))
-    yield context.new_page()
-    context.close()
-    assert faults == []
 
 
 @pytest.fixture

@@ -1,27 +1,13 @@
-"""docs/tutorial.md, step by step, in the browser alone.
-
-With REJOINDER_TEST_SCREENSHOTS naming a folder, each step is also saved there as a picture.
-"""
+"""docs/tutorial.md, step by step, in the browser alone."""
 
 import json
-import os
-from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.system.browser import LAPTOP, PHONE, accessible, chromium, first_account, texts
+from tests.system.browser import LAPTOP, chromium, first_account, look, texts
 from tests.system.services import Site
 
 PUBLISHED = ("ubar", "pptod", "augpt", "soloist")
-
-
-def look(page, name):
-    for size, scheme in ((PHONE, "dark"), (LAPTOP, "light")):
-        page.set_viewport_size(size)
-        page.emulate_media(color_scheme=scheme)
-        if folder := os.environ.get("REJOINDER_TEST_SCREENSHOTS"):
-            page.screenshot(path=Path(folder, f"{name}-{size['width']}.png"), full_page=True)
-        accessible(page)
 
 
 def click(page, name, role="button"):

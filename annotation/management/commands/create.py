@@ -8,11 +8,12 @@ from annotation.actions.scores import request_scores
 from annotation.actions.studies import create_study, import_ratings
 from annotation.management.base import whole_number
 from annotation.management.importing import ImportCommand
+from annotation.protocols import PROTOCOL_LABELS
 from annotation.queries.access import researcher_named
-from corpora.config import StudyConfig, read_config, with_design, with_preset
+from corpora.config import Design, StudyConfig, read_config, with_changes, with_design, with_preset
 from corpora.errors import InputError
+from corpora.judgments import load_judgments
 from corpora.presets import PRESETS
-from corpora.sources import load_ratings
 from metrics.statistics.wording import counted
 
 
@@ -23,7 +24,16 @@ class Command(ImportCommand):
         parser.add_argument("study", help="its name: letters, digits, hyphens and underscores")
         super().add_arguments(parser)
         parser.add_argument("--config", type=Path, help="study.toml: rubric, design and roles")
-        parser.add_argument("--rubric", choices=PRESETS, help="a preset (default: thesis)")
+        parser.add_argument("--protocol", choices=PROTOCOL_LABELS, help="(default: single_turn)")
+        parser.add_argument(
+            "--budget",
+            type=whole_number(1, 10**7),
+            help="ratings to spend on finding the best model",
+        )
+        parser.add_argument(
+            "--page-size", type=whole_number(2), metavar="N", help="systems a page, under a budget"
+        )
+        parser.add_argument("--rubric", choices=PRESETS, help="a preset")
         parser.add_argument(
             "--overlap", type=whole_number(1, 1000), metavar="K", help="annotators an item"
         )
@@ -37,30 +47,30 @@ class Command(ImportCommand):
             "--owner", metavar="USERNAME", help="who sees it in the dashboard (default: superusers)"
         )
         parser.add_argument(
-            "--ratings", action="store_true", help="the file holds ratings collected elsewhere"
+            "--ratings",
+            action="store_true",
+            help="the file holds ratings or comparisons collected elsewhere",
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
         config = read_config(options["config"]) if options["config"] else StudyConfig()
+        config = with_changes(config, protocol=options["protocol"] or config.protocol)
         config = with_preset(config, options["rubric"]) if options["rubric"] else config
-        given = {
-            key: options[key] for key in ("overlap", "common", "quota") if options[key] is not None
-        }
+        given = {key: options[key] for key in Design.model_fields if options.get(key) is not None}
         owner = researcher_named(options["owner"]) if options["owner"] else None
         if options["ratings"]:
             if len(options["items"]) > 1:
                 raise InputError("give one file of ratings")
-            ratings = load_ratings(
-                options["items"][0], self.reading(options).columns, config.criteria
-            )
+            ratings = load_judgments(options["items"][0], self.reading(options).columns, config)
             study = import_ratings(options["study"], ratings, config, owner)
             self.say(f"Imported ratings of {counted(study.item_count, 'item')} as {study.name}.")
             return
-        item_set = self.load(options)
+        item_set = self.load(options, unpaired=config.unpaired)
         study = create_study(options["study"], item_set, with_design(config, given), owner=owner)
         request_scores(study, study.metrics)
+        made = "Opened" if study.state == "open" else "Drafted"
         self.say(
-            f"Opened {study.name}: {counted(study.item_count, 'item')}, "
+            f"{made} {study.name}: {counted(study.item_count, 'item')}, "
             f"{counted(study.systems.count(), 'system')}, overlap {study.overlap}."
         )
         for remark in remarks_on(item_set):

@@ -16,6 +16,6 @@ class Command(ImportCommand):
         super().add_arguments(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        study, item_set = study_named(options["study"]), self.load(options)
+        study, item_set = study_named(options["study"]), self.load(options, unpaired=True)
         added = extend(study, item_set)
         self.say(f"Added {added:,} of {counted(len(item_set.items), 'item')} to {study.name}.")

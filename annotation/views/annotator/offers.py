@@ -4,31 +4,52 @@ import hashlib
 import json
 from typing import Any
 
-from annotation.actions.entry import Exercise, Marks
+from django.utils.translation import gettext as _
+
+from annotation.actions.chats import chat_state
+from annotation.actions.entry import Exercise, Marks, practice_pages
 from annotation.actions.pages import Offer
 from annotation.models import Annotator, Page, Study
 from annotation.protocols import protocol_of
-from annotation.protocols.answers import reply_key
+from annotation.protocols.attention import CHECK_KEY
+from annotation.protocols.grounding import shown_grounding
+from annotation.protocols.material import opening_of
+from annotation.queries.pages import material_of
 from annotation.queries.prolific import exit_link
 
 MAX_COMMENT = 2000
+MAX_MESSAGE = 1000
 MOST_BUTTONS = 11  # A longer scale is a number field.
+TEMPLATE = "annotator/rate.html"
+
+_DRAFT = ("answers", "comment", "flagged", "seconds")
 
 
 def layout_of(study: Study) -> str:
     """Changes with whatever the server drew into the page, so that a stale page reloads."""
-    drawn = json.dumps([study.rubric, study.briefing.tags], sort_keys=True)
+    briefing = study.briefing
+    drawn = json.dumps([study.protocol, study.rubric, briefing.tags, briefing.ties], sort_keys=True)
     return hashlib.sha256(drawn.encode()).hexdigest()[:8]
 
 
 def page_context(study: Study) -> dict[str, Any]:
+    protocol = protocol_of(study)
+    allowed = protocol.allowed(study)
+    # For each answer: its value, the key that gives it, and what it means.
+    choices = {"left": (1, _("The first")), "tie": (0, _("A tie")), "right": (2, _("The second"))}
+    scales = [
+        (c, [(v, *choices.get(v, (v, c.levels.get(v, "")))) for v in allowed[c.key]])
+        for c in study.criteria
+    ]
     return {
         "study": study,
+        "protocol": protocol,
         "briefing": study.briefing,
         "layout": layout_of(study),
         "max_comment": MAX_COMMENT,
+        "max_message": MAX_MESSAGE,
         "most_buttons": MOST_BUTTONS,
-        "scales": [(c, [(p, c.levels.get(p, "")) for p in c.points]) for c in study.criteria],
+        "scales": scales,
     }
 
 
@@ -44,44 +65,52 @@ def offer_json(annotator: Annotator, offer: Offer) -> dict[str, Any]:
 def feedback_json(marks: Marks) -> dict[str, Any]:
     return {
         key: [
-            entry.model_dump(include={"criterion", "low", "high", "feedback"}) | {"right": right}
-            for entry, right in entries
+            {
+                "criterion": entry.criterion,
+                "low": accepted[0],
+                "high": accepted[-1],
+                "right": right,
+                "feedback": entry.feedback,
+            }
+            for entry, accepted, right in entries
         ]
         for key, entries in marks.items()
     }
 
 
 def _page(annotator: Annotator, page: Page) -> dict[str, Any]:
-    study = annotator.study
-    most = study.item_count - annotator.pages_skipped
+    study, protocol = annotator.study, protocol_of(annotator.study)
+    material = material_of(study, page)
+    shown = protocol.shown(material, protocol.judged(material, study.chatting.turns))
+    if check := page.attention:
+        row = {"key": CHECK_KEY, "text": protocol.instruction(check["end"])}
+        # In a chat the rows come and go, so it waits until the page can be submitted.
+        if all(len(chat.answered) >= study.chatting.turns for chat in material.chats):
+            shown["replies"].insert(check["place"], row)
+    if study.live:
+        shown["chats"] = [chat_state(study, chat) for chat in material.chats]
+        shown["suggestion"] = opening_of(page.item.context)[1]
+    most = study.most_pages - annotator.pages_skipped
     return {
         "id": page.pk,
         "number": page.number,
         "revision": page.revision,
         "done": annotator.pages_taken - 1,
         "most": min(study.quota or most, most),
-        **protocol_of(study).shown(study, page),
-        "draft": {
-            name: getattr(page, name) for name in ("answers", "comment", "flagged", "seconds")
-        },
+        **shown,
+        "grounding": shown_grounding(page.item.grounding, only_goal=not study.briefing.grounding),
+        "draft": {name: getattr(page, name) for name in _DRAFT},
     }
 
 
 def _exercise(study: Study, exercise: Exercise) -> dict[str, Any]:
-    turns = exercise.page.context
+    protocol, material = protocol_of(study), exercise.page.material
     return {
         "id": f"practice-{exercise.attempt}-{exercise.number}",
         "attempt": exercise.attempt,
         "done": exercise.number - 1,
-        "most": len(study.briefing.practice_pages),
-        "context": [
-            {"role": "user" if (len(turns) - index) % 2 else "assistant", "content": turn}
-            for index, turn in enumerate(turns)
-        ],
+        "most": len(practice_pages(study)),
+        **protocol.shown(material, protocol.judged(material, 0)),
         "grounding": [],
-        "replies": [
-            {"key": reply_key(position), "text": text}
-            for position, text in enumerate(exercise.page.replies, 1)
-        ],
         "draft": {"answers": {}, "comment": "", "flagged": False, "seconds": None},
     }

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import RequestDataTooBig
@@ -15,26 +15,35 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from annotation.actions import entry, pages
+from annotation.actions import chats, entry, pages
 from annotation.models import Annotator, Page
-from annotation.views.annotator.offers import MAX_COMMENT, feedback_json, offer_json
+from annotation.views.annotator.offers import MAX_COMMENT, MAX_MESSAGE, feedback_json, offer_json
 from corpora.errors import InputError, first_fault
 
 NO_SUCH_LINK = gettext_lazy(
     "This link does not work. Check that it is whole, or ask for a new one."
 )
 
+Model = TypeVar("Model", bound=BaseModel)
 Handler = Callable[..., dict[str, Any]]
 
 
 class Body(BaseModel):
     model_config = ConfigDict(strict=True, allow_inf_nan=False)
 
-    answers: Any = None
+    answers: Any = Field(default_factory=dict)
     comment: Annotated[str, Field(max_length=MAX_COMMENT, pattern=r"^[^\x00]*$")] | None = None
     flagged: bool | None = None
     seconds: Annotated[float, Field(ge=0, le=10**8)] | None = None
     revision: Annotated[int, Field(ge=1, le=10**6)] = 1
+
+
+class Said(BaseModel):
+    model_config = ConfigDict(strict=True, str_strip_whitespace=True)
+
+    text: Annotated[str, Field(min_length=1, max_length=MAX_MESSAGE, pattern=r"^[^\x00]*$")]
+    number: Annotated[int, Field(ge=1, le=10**6)]
+    chat: Annotated[int, Field(ge=0, le=1)] = 0
 
 
 def annotator_for(token: str) -> Annotator | None:
@@ -55,8 +64,12 @@ def respond(handle: Callable[[], dict[str, Any]]) -> HttpResponse:
 
 
 def work_in(request: HttpRequest) -> pages.Work:
+    return pages.Work(**dict(_parsed(Body, request)))
+
+
+def _parsed(model: type[Model], request: HttpRequest) -> Model:
     try:
-        return pages.Work(**dict(Body.model_validate_json(request.body or b"{}")))
+        return model.model_validate_json(request.body or b"{}")
     except ValidationError as error:
         raise InputError(first_fault(error)) from error
 
@@ -109,3 +122,16 @@ def practise(
 ) -> dict[str, Any]:
     marks = entry.practise(annotator, attempt, number, work_in(request).answers)
     return {"feedback": feedback_json(marks), **offer_json(annotator, pages.next_page(annotator))}
+
+
+@_endpoint("POST")
+def say(request: HttpRequest, annotator: Annotator, page_id: int) -> dict[str, Any]:
+    said, work = _parsed(Said, request), work_in(request)
+    return offer_json(
+        annotator, chats.say(annotator, page_id, said.chat, said.number, said.text, work)
+    )
+
+
+@_endpoint("GET")
+def listen(request: HttpRequest, annotator: Annotator, page_id: int) -> dict[str, Any]:
+    return offer_json(annotator, annotator.pages.get(pk=page_id))

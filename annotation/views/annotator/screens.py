@@ -16,9 +16,8 @@ from django.views.decorators.http import require_http_methods
 
 from annotation.actions import annotators, entry
 from annotation.models import Annotator, Page, Study
-from annotation.protocols import protocol_of
 from annotation.queries.prolific import exit_link, participant
-from annotation.views.annotator.offers import page_context
+from annotation.views.annotator.offers import TEMPLATE, page_context
 from annotation.views.annotator.protocol import NO_SUCH_LINK, annotator_for
 from corpora.errors import InputError
 
@@ -66,7 +65,7 @@ def rate(request: HttpRequest, annotator: Annotator) -> HttpResponse:
         or annotator.passed is False
         or (annotator.briefed and not annotator.pages_opened)
     )
-    return render(request, protocol_of(study).template, context)
+    return render(request, TEMPLATE, context)
 
 
 @_personal

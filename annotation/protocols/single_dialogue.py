@@ -1,0 +1,29 @@
+"""One system's whole conversation is rated on every criterion."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from annotation.protocols.answers import reply_key
+from annotation.protocols.material import Judged, Material, conversations, wholes
+from annotation.protocols.rating import Rating
+
+
+class SingleDialogue(Rating):
+    label = "Rate a whole conversation"
+    whole_dialogue = True
+
+    def groups(self, texts: Mapping[int, str | None]) -> list[tuple[int, ...]]:
+        """Systems that had the very same conversation are rated once."""
+        by_text: dict[object, list[int]] = {}
+        for system, text in sorted(texts.items()):
+            by_text.setdefault(system if text is None else text, []).append(system)
+        return [tuple(systems) for systems in by_text.values()]
+
+    def judged(self, material: Material, fewest_turns: int) -> list[Judged]:
+        return [Judged(reply_key(1), [shown]) for shown in wholes(material, fewest_turns)]
+
+    def shown(self, material: Material, judged: list[Judged]) -> dict[str, Any]:
+        return {
+            "conversations": conversations(material),
+            "replies": [{"key": one.key, "text": None} for one in judged],
+        }
