@@ -17,11 +17,11 @@ from pydantic import (
 
 from corpora.briefing import Briefing, Line, Passage
 from corpora.errors import InputError, first_fault
+from corpora.files import read_text
 from corpora.items import Role
-from corpora.items_file import MAX_NAME
+from corpora.limits import MAX_NAME
 from corpora.presets import PRESETS
 from corpora.rubric import Criterion
-from corpora.tables import read_text
 
 Protocol = Literal["single_turn", "pairwise_turn", "single_dialogue", "pairwise_dialogue"]
 SystemName = Annotated[Line, Field(max_length=MAX_NAME)]

@@ -20,24 +20,16 @@ from corpora.fields import (
 )
 from corpora.files import Source
 from corpora.items import Item, ItemSet, Role, System
-from corpora.limits import MAX_NAME
 from corpora.merging import Gathering
 from corpora.records import Row, keyed, read_records
-
-__all__ = ["KEYS", "MAX_NAME", "add_items", "read_items", "write_items"]
 
 KEYS = {"id", "context", "replies", "reference", "references", "dialogue", "grounding", "systems"}
 
 
-def read_items(path: Path, *, need_replies: bool = True) -> ItemSet:
-    """One items file. `corpora.sources.load_items` reads this form and every other."""
-    from corpora.records import is_json
-    from corpora.sources import load_items
-
-    if not is_json(Source(path)):
-        return load_items([path])
+def read_items(path: Path) -> ItemSet:
+    """For files that Rejoinder wrote. Users' files go through `corpora.sources.load_items`."""
     gathering = Gathering()
-    add_items(Source(path), gathering, need_replies=need_replies)
+    add_items(Source(path), gathering, need_replies=False)
     return gathering.item_set()
 
 
@@ -102,10 +94,9 @@ def _item(record: Row) -> Item:
 
 
 def _reply(value: Any, field: str) -> str:
-    """A list of messages is a whole conversation."""
-    return text_of(
-        transcript(context_of(value, field)) if isinstance(value, list) else value, field
-    )
+    """A list of messages is a whole conversation. Bare texts could be several samples."""
+    whole = isinstance(value, list) and all(isinstance(message, dict) for message in value)
+    return text_of(transcript(context_of(value, field)) if whole else value, field)
 
 
 def _systems(value: Any) -> Iterator[tuple[str, System]]:

@@ -8,8 +8,9 @@ from corpora.config import StudyConfig
 from corpora.errors import InputError
 from corpora.names import column_key
 from corpora.ratings_file import Ratings, ratings_from, tidy_rows
+from corpora.records import Row
 from corpora.sources import Columns, Description, describe, load_ratings
-from corpora.tables import Row, Table, read_table
+from corpora.tables import Table, read_table
 
 Judgments = Ratings | Comparisons
 

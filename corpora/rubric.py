@@ -6,7 +6,7 @@ from typing import Annotated, Self
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from corpora.briefing import Line, Passage
-from corpora.tables import column_key
+from corpora.names import column_key
 
 # The columns of a ratings table that are not criteria.
 RATING_COLUMNS = (

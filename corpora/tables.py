@@ -10,25 +10,10 @@ from pathlib import Path
 
 from corpora.errors import InputError
 from corpora.fields import name_of
-from corpora.files import Source, decode, read_text
+from corpora.files import Source
 from corpora.names import column_key
-from corpora.records import Row, parse_json
+from corpora.records import Row
 from corpora.sheets import Sheet, cell_text, read_sheets
-
-__all__ = [
-    "FORMULA_START",
-    "Row",
-    "Table",
-    "cell_text",
-    "column_key",
-    "decode",
-    "parse_json",
-    "parse_number",
-    "plain_row",
-    "read_table",
-    "read_text",
-    "table_of",
-]
 
 FORMULA_START = re.compile(r"'*[=+\-@\t\r]")
 

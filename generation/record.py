@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from corpora.errors import InputError, first_fault
-from corpora.tables import read_text
+from corpora.files import read_text
 from generation.settings import TrainingSettings
 
 RECORD_FILE = "rejoinder.json"

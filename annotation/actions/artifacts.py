@@ -13,9 +13,10 @@ from django.conf import settings
 
 from annotation.models import Checkpoint, Corpus
 from corpora.errors import InputError
-from corpora.items_file import read_items, write_items
+from corpora.items_file import write_items
 from corpora.multiwoz.reader import MultiWOZ
 from corpora.multiwoz.transcripts import Transcript, read_transcripts
+from corpora.sources import load_items
 from generation.record import read_record
 
 _WEEK = 7 * 24 * 3600
@@ -46,7 +47,7 @@ def register_corpus(name_or_path: str, database: Path | None, split: str) -> Cor
 
 
 def register_items(path: Path) -> str:
-    item_set = read_items(path, need_replies=False)
+    item_set = load_items([path])
     location, copy = new_location("items", ".jsonl")
     write_items(item_set, copy)
     return location

@@ -21,6 +21,7 @@ from corpora.errors import InputError
 from corpora.items import Item, ItemSet, System
 from corpora.items_file import read_items, write_items
 from corpora.multiwoz.reader import MultiWOZ
+from corpora.multiwoz.surface import in_form_of
 from corpora.sampling import sample_items, with_control, with_original
 from corpora.text import normalise
 from generation.endpoint_writer import EndpointWriter
@@ -78,6 +79,7 @@ def write_replies(
         raise InputError(f"{name} wrote no reply: {next(iter(failures.values()))}")
     if spec.model and any(m.delexicalised is not None for item in items for m in item.context):
         replies, provenance["delexicalised"] = _like_the_reference(replies, items)
+    replies = {item.id: in_form_of(item, replies[item.id]) for item in items if item.id in replies}
     provenance |= writer.provenance(spec) | {"seed": spec.seed}
     provenance["cut_short"] = sum(reply.cut_short for reply in written.values())
     return replies, System("model", provenance | ({"failures": failures} if failures else {}))
@@ -178,7 +180,7 @@ def _items(arguments: dict[str, Any]) -> ItemSet:
         pool = ItemSet(MultiWOZ(corpus.path).items(arguments["split"]), {})
         source = {"corpus": corpus.name, "sha256": corpus.digest, "split": arguments["split"]}
     else:
-        pool = read_items(Path(settings.ARTIFACTS, arguments["items"]), need_replies=False)
+        pool = read_items(Path(settings.ARTIFACTS, arguments["items"]))
     rng, count = Random(arguments["seed"]), arguments["count"]
     items: list[Item] = sample_items(pool.items, count, rng) if count else pool.items
     systems = dict(pool.systems)

@@ -10,7 +10,8 @@ from corpora.config import Design, StudyConfig
 from corpora.errors import InputError
 from corpora.items import Item, ItemSet, Message, Role, System
 from corpora.ratings_file import ReplyScores
-from corpora.tables import Row, Table
+from corpora.records import Row
+from corpora.tables import Table
 from metrics.automatic.registry import metric_label
 from metrics.automatic.scoring import SystemScore, spread_over
 from metrics.statistics.report import MetricInfo

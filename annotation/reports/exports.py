@@ -13,7 +13,8 @@ from annotation.queries.annotators import Standing, annotators_of, standings
 from annotation.queries.studies import rating_rows, reply_scores
 from annotation.reports.sheets import workbook_bytes
 from corpora.ratings_file import ReplyScores
-from corpora.tables import FORMULA_START, Row
+from corpora.records import Row
+from corpora.tables import FORMULA_START
 
 TABLES = ("ratings", "scores", "annotators", "remarks", "chats")
 TABLE_FORMATS = ("jsonl", "csv", "xlsx")

@@ -18,7 +18,7 @@ from corpora.multiwoz.goals import goal_items
 from corpora.multiwoz.reader import dialogue_items
 from corpora.multiwoz.responses import Response, holds_responses, read_responses
 from corpora.multiwoz.stand_in import values_database
-from corpora.multiwoz.surface import shown
+from corpora.multiwoz.surface import SHARED_FORM, shown
 from corpora.predicted import PREDICTIONS
 from corpora.reading import Description
 
@@ -106,6 +106,7 @@ def _finish(item: Item, surface: Callable[[str, str], str]) -> Item:
         item,
         replies={system: surface(text, domain) for system, text in item.replies.items()},
         references=tuple(surface(text, domain) for text in item.references),
+        grounding=item.grounding | {SHARED_FORM: True},
     )
 
 

@@ -7,10 +7,15 @@ rule here moves every reply to the coarsest of those forms; none repairs what a 
 
 import re
 import unicodedata
+from functools import cache
 
+from corpora.items import Item
 from corpora.multiwoz.delexicalise import Delexicaliser
+from corpora.multiwoz.stand_in import values_database
 from corpora.multiwoz.standard import kind_of
 from corpora.text import normalise
+
+SHARED_FORM = "shared_form"  # set in the grounding of items whose replies are in this form
 
 _PLACEHOLDER = re.compile(r"\[((?:[a-z]+_)*)([a-z]+(?: [a-z]+)?)\](?: ?-(?:e?s|ly|er)\b|e?s\b)?")
 _NAMES = {"POST": "value_postcode", "TRAINID": "train_id"}
@@ -107,6 +112,18 @@ def shown(text: str, domain: str = "", delexicalise: Delexicaliser | None = None
     if domain == "taxi":  # There a venue is where the ride starts or ends.
         text = text.replace("[value_name]", "[value_place]")
     return normalise(_apply(_VALUES, normalise(_apply(_PUNCTUATION, text))))
+
+
+def in_form_of(item: Item, reply: str) -> str:
+    """A reply that joins an item later, in the form that the item's other replies have."""
+    if not item.grounding.get(SHARED_FORM):
+        return reply
+    return shown(reply, item.grounding.get("domain", ""), _by_pattern())
+
+
+@cache
+def _by_pattern() -> Delexicaliser:
+    return Delexicaliser(values_database({}))
 
 
 def _apply(rules: list[tuple[re.Pattern[str], str]], text: str) -> str:

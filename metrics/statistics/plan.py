@@ -6,7 +6,7 @@ from typing import Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from corpora.errors import InputError
-from corpora.tables import column_key
+from corpora.names import column_key
 from metrics.statistics.report import Report
 
 POWER = 0.8

@@ -17,7 +17,7 @@ from corpora.multiwoz.database import Database
 from corpora.multiwoz.delexicalise import Delexicaliser
 from corpora.multiwoz.files import CorpusFiles
 from corpora.multiwoz.reader import MultiWOZ, belief_of
-from corpora.multiwoz.surface import shown
+from corpora.multiwoz.surface import in_form_of, shown
 from corpora.sampling import sample_items
 from corpora.sources import Reading, describe, load_items
 from corpora.text import PLACEHOLDER
@@ -52,6 +52,9 @@ def test_predictions_need_a_corpus_which_may_be_among_the_files(small_corpus, tm
         "two": "[value_name]?",
         "original": "[value_name] is a good restaurant.",
     }
+    later = "it's [restaurant_name], for 4."
+    assert in_form_of(item, later) == "it is [value_name], for [value_count]."
+    assert in_form_of(load_items([small_corpus]).items[0], later) == later
     assert item.grounding["database"] == {"restaurant": 1}
     assert item.grounding["predictions"] == {"One": {"state": turn["state"]}}
     assert "two replies to 1 dialogues that the corpus lacks, such as X1" in found.notes[0]

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from corpora.errors import InputError
 from corpora.items import Item, ItemSet, Message, System
 from corpora.items_file import read_items, write_items
+from corpora.sources import load_items
 from tests.inputs import CASES, item_records, write_lines
 
 GOOD = json.dumps(item_records(1)[0])
@@ -17,7 +18,7 @@ TEXT = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0")
 
 
 def test_awkward_replies_are_read_as_written():
-    first = read_items(CASES / "awkward-replies.jsonl").items[0]
+    first = load_items([CASES / "awkward-replies.jsonl"]).items[0]
     assert first.id == "007"
     assert list(first.replies.values()) == [
         "007",
@@ -31,7 +32,7 @@ def test_awkward_replies_are_read_as_written():
 
 def test_half_a_surrogate_pair_is_refused_with_its_line():
     with pytest.raises(InputError, match=r"lone-surrogate\.jsonl, line 2: .*surrogate"):
-        read_items(CASES / "lone-surrogate.jsonl")
+        load_items([CASES / "lone-surrogate.jsonl"])
 
 
 @pytest.mark.parametrize(
@@ -57,14 +58,14 @@ def test_a_bad_line_is_named_with_its_cause(tmp_path, line, cause):
     path = tmp_path / "items.jsonl"
     path.write_text(f"{GOOD}\n\n{line}\n")
     with pytest.raises(InputError, match=rf"items\.jsonl, line 3: .*{cause}"):
-        read_items(path)
+        load_items([path])
 
 
 def test_a_json_array_names_the_line_of_the_bad_element(tmp_path):
     path = tmp_path / "items.json"
     path.write_text(f'[\n{GOOD},\n\n{{"id": 2}}\n]')
     with pytest.raises(InputError, match="line 4: `context` is missing"):
-        read_items(path)
+        load_items([path])
 
 
 def test_a_table_gives_the_same_items_however_it_was_saved(tmp_path):
@@ -83,8 +84,8 @@ def test_a_table_gives_the_same_items_however_it_was_saved(tmp_path):
     (tmp_path / "items.csv").write_bytes(text.encode("utf-8-sig"))
     context = (Message("user", "Hi"), Message("system", "Hello"), Message("user", "A room?"))
     expected = [Item("3", context, {"a": "NA", "b": "007"}, ("Yes.",))]
-    assert read_items(tmp_path / "items.xlsx").items == expected
-    assert read_items(tmp_path / "items.csv").items == expected
+    assert load_items([tmp_path / "items.xlsx"]).items == expected
+    assert load_items([tmp_path / "items.csv"]).items == expected
 
 
 @pytest.mark.parametrize(
@@ -102,14 +103,14 @@ def test_a_bad_row_is_named_with_its_cause(tmp_path, row, cause):
     path = tmp_path / "items.csv"
     path.write_bytes(f"item,context,system,reply\n1,Hi,a,Hello\n{row}\n".encode("latin-1"))
     with pytest.raises(InputError, match=f"line 3: .*{cause}"):
-        read_items(path)
+        load_items([path])
 
 
 def test_a_missing_or_empty_file_says_so(tmp_path):
     with pytest.raises(InputError, match="cannot be read"):
-        read_items(tmp_path / "absent.jsonl")
+        load_items([tmp_path / "absent.jsonl"])
     with pytest.raises(InputError, match="holds no items"):
-        read_items(write_lines(tmp_path / "empty.jsonl", []))
+        load_items([write_lines(tmp_path / "empty.jsonl", [])])
 
 
 @given(st.lists(st.tuples(TEXT, TEXT), min_size=1, max_size=4))
