@@ -81,7 +81,7 @@ def test_an_endpoint_that_refuses_everything_fails_the_job_early(endpoint, tmp_p
 
 def test_another_attempt_asks_only_for_the_missing_replies(endpoint, items):
     job, spec = jobs.add_job("generate", "", "gpu", {}), SystemSpec(endpoint="lab", model="big")
-    given = read_items(items, need_replies=False).items
+    given = read_items(items).items
 
     def die_at_the_end(done, total, note):
         if done == total:
