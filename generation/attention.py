@@ -50,7 +50,9 @@ def is_fused(device: torch.device, dtype: torch.dtype, head_width: int, *, train
 
 
 def dropout(values: Tensor, rate: float) -> Tensor:
-    if values.is_cuda or rate == 0:
+    if rate == 0:
+        return values
+    if values.is_cuda:
         return functional.dropout(values, rate)
     # On a CPU, torch draws a double for each element, which takes longer than the matrix products.
     generator = np.random.SFC64(int(torch.randint(2**62, ())))
@@ -82,7 +84,8 @@ def _one_by_one(queries: Tensor, keys: Tensor, values: Tensor, spans: Spans, rat
 def _one_sequence(queries: Tensor, keys: Tensor, values: Tensor, rate: float) -> Tensor:
     _, count, width = queries.shape
     length = keys.shape[1]
-    if rate == 0 and count in (1, length):
+    # In bfloat16 on a CPU, the plain products below are three times faster than torch's kernel.
+    if rate == 0 and count in (1, length) and queries.dtype == torch.float32:
         return functional.scaled_dot_product_attention(
             queries[None], keys[None], values[None], is_causal=count > 1
         )[0]
