@@ -46,19 +46,24 @@ class Likelihood:
         return float(share * uniform / (1 - share))
 
 
-@torch.inference_mode()
-def likelihood(writer: CheckpointWriter, items: Sequence[Item], decoding: Decoding) -> Likelihood:
+@torch.no_grad()
+def likelihoods(
+    writer: CheckpointWriter, items: Sequence[Item], decodings: Sequence[Decoding]
+) -> list[Likelihood]:
+    """One for each decoding, from a single pass through the model."""
     model, transformer = writer.model, writer.transformer
     examples = model.layout.examples(items)
     markers = torch.tensor(list(model.layout.markers.values()), device=model.device)
-    size, parts = max(writer.batch_size // 4, 1), []
+    size = max(writer.batch_size // 4, 1)
+    found: list[list[torch.Tensor]] = [[] for _ in decodings]
     for start in range(0, len(examples), size):
         batch = pack(examples[start : start + size], model.device)
         scores = transformer.scores(transformer.read(batch, model.longest))
         scores[batch.bounds[1, :-1, None], markers] = -torch.inf  # As in decoding.
-        p = distribution(scores, decoding, model.alpha)
-        right = p.gather(1, batch.outputs[1, :, None])[:, 0]
-        parts.append(torch.stack([right, right + (1 - p.square().sum(-1)) / 2]))
-    probabilities, sparsemax = torch.cat(parts, 1).double().cpu().numpy()
+        for parts, decoding in zip(found, decodings, strict=True):
+            p = distribution(scores, decoding, model.alpha)
+            right = p.gather(1, batch.outputs[1, :, None])[:, 0]
+            parts.append(torch.stack([right, right + (1 - p.square().sum(-1)) / 2]))
     owners = np.arange(len(items)).repeat([len(example.targets) for example in examples])
-    return Likelihood(owners, probabilities, sparsemax, len(model.layout.tokenizer))
+    arrays = (torch.cat(parts, 1).double().cpu().numpy() for parts in found)
+    return [Likelihood(owners, p, score, len(model.layout.tokenizer)) for p, score in arrays]

@@ -1,6 +1,7 @@
 """Decodes a test split with one checkpoint, and sums what Tables 1 and 2 need by dialogue."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,13 +9,23 @@ from corpora.errors import InputError
 from corpora.items import Item
 from corpora.multiwoz.gold import Gold
 from generation.checkpoint_writer import CheckpointWriter
-from generation.likelihood import likelihood
+from generation.likelihood import Likelihood, likelihoods
 from generation.replies import Written
 from generation.settings import Decoding
 from generation.tables import Measured
 from metrics.automatic.base import Inputs
 from metrics.automatic.multiwoz import score_dialogues
 from metrics.automatic.scoring import Scoring
+
+Progress = Callable[[int, int, str], None]
+
+
+class Split(NamedTuple):
+    """What replies are scored on, and by which metrics beside the standard ones."""
+
+    items: Sequence[Item]
+    gold: Gold
+    metrics: Sequence[str]
 
 
 def scorable(items: Sequence[Item], gold: Gold) -> list[Item]:
@@ -26,16 +37,24 @@ def scorable(items: Sequence[Item], gold: Gold) -> list[Item]:
 
 def measure(
     writer: CheckpointWriter,
-    decoding: Decoding,
-    replies: Sequence[Written],
-    *,
-    items: Sequence[Item],
+    replies: Mapping[Decoding, Sequence[Written]],
+    test: Split,
     validation: Sequence[Item],
-    gold: Gold,
-    metrics: Sequence[str],
-    progress: Callable[[int, int, str], None] = lambda done, total, note: None,
+    progress: Progress = lambda done, total, note: None,
+) -> list[Measured]:
+    """One for each decoding. Each has its own ε, fitted on `validation`."""
+    progress(0, 0, "perplexity")
+    fitted, tested = (likelihoods(writer, part, list(replies)) for part in (validation, test.items))
+    return [
+        _measure(written, found, fit.best_epsilon(), test, progress)
+        for written, fit, found in zip(replies.values(), fitted, tested, strict=True)
+    ]
+
+
+def _measure(
+    replies: Sequence[Written], tested: Likelihood, epsilon: float, test: Split, progress: Progress
 ) -> Measured:
-    """ε is fitted on `validation`, for this strategy."""
+    items, gold, metrics = test
     scored = score_dialogues(gold, {reply.item: reply.text or "" for reply in replies})
     place = {name: index for index, name in enumerate(scored)}
 
@@ -44,8 +63,6 @@ def measure(
     ) -> np.ndarray:
         return np.column_stack([np.bincount(owners, values), np.bincount(owners)])
 
-    epsilon = likelihood(writer, validation, decoding).best_epsilon()
-    tested = likelihood(writer, items, decoding)
     tokens = np.array([place[item.dialogue] for item in items])[tested.items]
     means = {
         "surprisal": sums(tokens, tested.surprisals(epsilon)),

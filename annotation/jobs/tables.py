@@ -1,7 +1,6 @@
-"""Trains, decodes and scores the grid of Tables 1 and 2. Each finished system is kept."""
+"""Trains, decodes and scores the grid of Tables 1 and 2. Each finished model is kept."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,7 +25,7 @@ from metrics.extras import require_models
 def perform(job: Job, progress: Progress) -> dict[str, Any]:
     require_models("Training")
     from generation.checkpoint_writer import CheckpointWriter
-    from generation.measuring import measure, scorable
+    from generation.measuring import Split, measure, scorable
     from generation.model import load_model
 
     progress(0, 0, "reading the corpus")
@@ -39,8 +38,9 @@ def perform(job: Job, progress: Progress) -> dict[str, Any]:
     trial = Scoring(Inputs([replace(items[0], replies={"": "hello."})]))
     for name in (metrics := arguments["metrics"]):
         trial.score(name)
-    scoring = partial(measure, items=items, validation=validation, gold=gold, metrics=metrics)
-    measured, systems, texts = {}, {}, {}
+    test = Split(items, gold, metrics)
+    measured: dict[str, Measured] = {}
+    systems, texts = {}, {}
     for number, model in enumerate(MODELS, 1):
 
         def step(done: int, total: int, note: str, number: int = number) -> None:
@@ -52,15 +52,17 @@ def perform(job: Job, progress: Progress) -> dict[str, Any]:
         writer = CheckpointWriter(
             load_model(checkpoint.path, shared.device), Hardware(precision="float32")
         )
-        for system, decoding in decodings_of(model, Decoding(**arguments["decoding"])).items():
+        decodings, written = decodings_of(model, Decoding(**arguments["decoding"])), {}
+        for decoding in decodings.values():
             name = f"{checkpoint.name}-{decoding.strategy}"
-            replies = collect(job, writer, decoding, f"{shared.seed}/{name}", name, items, step)
-            if not (chunk := job.chunks.filter(key=system).values_list("data", flat=True).first()):
-                found = scoring(writer, decoding, list(replies.values()), progress=step)
-                chunk = save_chunk(job, system, found.model_dump())
-            measured[system], texts[name] = Measured(**chunk), replies
+            texts[name] = collect(job, writer, decoding, f"{shared.seed}/{name}", name, items, step)
+            written[decoding] = list(texts[name].values())
             provenance = checkpoint_provenance(checkpoint) | writer.provenance(decoding)
             systems[name] = System("model", provenance | {"seed": shared.seed})
+        if not (chunk := job.chunks.filter(key=model).values_list("data", flat=True).first()):
+            sums = measure(writer, written, test, validation, step)
+            chunk = save_chunk(job, model, [found.model_dump() for found in sums])
+        measured |= zip(decodings, map(Measured.model_validate, chunk), strict=True)
 
     answered = [
         replace(item, replies={name: found[item.id].text or "" for name, found in texts.items()})

@@ -14,10 +14,7 @@ from annotation.jobs.generate import write_replies
 from annotation.models import Checkpoint, Job
 from annotation.views import training
 from corpora.items_file import read_items
-from corpora.multiwoz.gold import read_gold
-from corpora.multiwoz.reader import MultiWOZ
 from generation.settings import SystemSpec
-from metrics.automatic.multiwoz import score_dialogues, summarise
 from tests.annotation.conftest import run, signed_in
 from tests.chat_server import chat_server, completion
 from tests.inputs import item_records, write_lines
@@ -182,15 +179,15 @@ def test_one_command_gives_tables_that_score_and_the_dashboard_agree_with(
     assert [trained[f"grid-{name}"]["alpha"] for name in ("softmax", "entmax")] == [1, 1.3]
     assert trained["grid-last-three"]["context"] == "last-three"
 
-    gold, answered = read_gold(MultiWOZ(corpus)), read_items(replies).items
+    names = ("bleu", "inform", "success", "meteor", "combined")
+    scoring = ["--corpus", corpus, "--metrics", ",".join(names), "--format", "json"]
+    scores = json.loads(run("score", replies, *scoring))["systems"]
     for row, system in (
         (first["Top-k"], "grid-softmax-top-k"),
         (second["No belief state"], "grid-no-belief-nucleus"),
     ):
-        scored = score_dialogues(gold, {item.id: item.replies[system] for item in answered})
-        expected = vars(summarise(scored.values()))
-        for name in ("bleu", "inform", "success", "combined"):
-            assert row[name]["value"] == pytest.approx(expected[name])
+        for name in names:
+            assert row[name]["value"] == pytest.approx(scores[system][name]["value"])
         assert row["perplexity"]["low"] < row["perplexity"]["value"] < row["perplexity"]["high"]
     gap = first["Top-k"]["combined"]["value"] - first["Greedy"]["combined"]["value"]
     assert first["Top-k"]["difference"]["value"] == pytest.approx(gap)

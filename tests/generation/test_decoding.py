@@ -12,7 +12,7 @@ from transformers import TemperatureLogitsWarper, TopKLogitsWarper, TopPLogitsWa
 from benchmarks import stock
 from corpora.errors import InputError
 from generation.checkpoint_writer import CheckpointWriter
-from generation.likelihood import Likelihood, likelihood
+from generation.likelihood import Likelihood, likelihoods
 from generation.model import load_model
 from generation.settings import Decoding, Hardware
 from generation.strategies import choose, distribution, random_draws
@@ -161,7 +161,7 @@ def test_perplexity_and_the_sparsemax_score_follow_the_strategy(
     targets = torch.tensor(np.concatenate([example.targets for example in examples]))
     smoothed = (p + 1e-4) / (p + 1e-4).sum(-1, keepdim=True)
 
-    found = likelihood(writer, items[:5], decoding)
+    _, found = likelihoods(writer, items[:5], [DECODINGS[2], decoding])
     wanted = torch.nn.functional.nll_loss(smoothed.log(), targets)
     assert found.surprisals(1e-4).mean() == pytest.approx(wanted.item(), rel=1e-4)
     # Equation 9's least loss is at z = p.
