@@ -88,6 +88,8 @@ class Strengths:
         if low is None and high is None:
             return Estimate(value=value, n=n, reason=UNBOUNDED)
         p = found.p_value(2 * math.sinh(min(abs(value), 100) / 2))
+        if (low if value > 0 else high) is None:  # The added ties alone have turned the gap round.
+            p = 1
         reason = UNBOUNDED if low is None or high is None else None
         return Estimate(value=value, low=low, high=high, n=n, p=p, reason=reason)
 

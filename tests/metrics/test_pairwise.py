@@ -82,6 +82,14 @@ def test_an_undefeated_system_leads_with_no_upper_bound_and_spoils_nobody_elses_
     assert any(s.startswith("a won all 40 of its votes, so") for s in found.verdict)
 
 
+def test_added_ties_never_get_an_undefeated_system_called_worse():
+    weak = [f"w{n}" for n in range(8)]
+    rows = [row for name in weak for row in (*duel("a", name, 2, 0, 0), *duel("b", name, 99, 0, 1))]
+    found = overall([*rows, *duel("a", "b", 1, 0, 0)], UNNAMED)
+    assert found.systems["a"].value < found.systems["b"].value
+    assert (found.ranks["a"].best, found.differences[0].difference.p) == (1, 1)
+
+
 @pytest.mark.parametrize(("wins", "clear"), [(2, False), (4, False), (10, True)])
 def test_a_short_winning_streak_proves_nothing(wins, clear):
     assert overall(duel("a", "b", wins, 0, 0), UNNAMED).differences[0].distinguishable == clear
