@@ -1,43 +1,48 @@
-"""An OpenAI-compatible server on loopback, whose models echo, dawdle or fail."""
+"""A real HTTP server on the loopback address that speaks the chat completions protocol."""
 
 import json
 import threading
-import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-SYSTEMS = """
-[chat.systems]
-alder = {endpoint = "lab", model = "0"}
-birch = {endpoint = "lab", model = "1"}
-"""
 
-
-class Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.requests.append(request)
-        time.sleep(self.server.delays.get(request["model"], 0))
-        heard = request["messages"][-1]["content"]
-        reply = "Me too." if heard == "same" else f"You said {heard} #{request['model']}"
-        choice = {"message": {"role": "assistant", "content": reply}, "finish_reason": "stop"}
-        body = json.dumps({"choices": [choice]}).encode()
-        self.send_response(400 if self.server.failing else 200)
-        self.send_header("Content-Length", len(body))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
+def completion(text, tokens=None):
+    """`tokens` lists (token, {alternative: log-probability})."""
+    content = [
+        {
+            "token": token,
+            "logprob": top[token],
+            "top_logprobs": [{"token": t, "logprob": p} for t, p in top.items()],
+        }
+        for token, top in tokens or ()
+    ]
+    choice = {"message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
+    return 200, {}, {"choices": [choice | {"logprobs": {"content": content} if tokens else None}]}
 
 
 @contextmanager
-def chat_server():
+def chat_server(answer):
+    """`answer(body, headers)` returns a status, headers and a JSON body. Yields the address."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            found = self.path == "/v1/chat/completions"
+            status, headers, reply = answer(body, self.headers) if found else (404, {}, {})
+            data = json.dumps(reply).encode()
+            with suppress(ConnectionError):
+                self.send_response(status)
+                for name, value in (headers | {"Content-Length": len(data)}).items():
+                    self.send_header(name, str(value))
+                self.end_headers()
+                self.wfile.write(data)
+
+        def log_message(self, *args):
+            pass
+
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests, server.delays, server.failing = [], {}, False
-        server.variables = {
-            "REJOINDER_ENDPOINT_LAB_URL": f"http://127.0.0.1:{server.server_port}/v1"
-        }
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-        yield server
-        server.shutdown()
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}/v1"
+        finally:
+            server.shutdown()

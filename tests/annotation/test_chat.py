@@ -13,7 +13,7 @@ from annotation.models import Job, Study, Turn
 from tests.annotation.conftest import exported, raters, run, work
 from tests.annotation.forms import Fields
 from tests.annotation.test_protocols import QUESTIONS, quality
-from tests.chat_server import SYSTEMS, chat_server
+from tests.echo_server import SYSTEMS, echo_server
 
 OPENING = {
     "id": "o",
@@ -25,7 +25,7 @@ OPENING = {
 @pytest.fixture
 def server(monkeypatch):
     monkeypatch.setattr(chat, "_writers", {})
-    with chat_server() as server:
+    with echo_server() as server:
         monkeypatch.setenv(*next(iter(server.variables.items())))
         yield server
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.chat_server import SYSTEMS, chat_server
+from tests.echo_server import SYSTEMS, echo_server
 from tests.system.browser import look, start
 from tests.system.services import Site
 
@@ -16,7 +16,7 @@ PROTOCOLS = ("single_turn", "pairwise_turn", "single_dialogue", "pairwise_dialog
 
 @pytest.fixture(scope="module")
 def server():
-    with chat_server() as server:
+    with echo_server() as server:
         yield server
 
 
