@@ -4,18 +4,20 @@ import re
 
 PLACEHOLDER = re.compile(r"\[[a-z]+(?:_[a-z]+)+\]")
 
+# Each pattern opens with a character, never with a look back: that is searched for much faster.
 _SPACING = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
         (r"[‘’`]", "'"),
-        (r"[\s\x00-\x1f]+", " "),  # A model can sample any byte, and a database cannot store NUL.
+        # A model can sample any byte, and a database cannot store NUL.
+        (r"[\s\x00-\x1f](?:[\s\x00-\x1f]+|(?<! ))", " "),
         (r" (?=[,.?!:;%)])", ""),
-        (r"(?<=[($£#]) ", ""),
+        (r" (?<=[($£#] )", ""),
         (r"(?i) (?=(?:n't|'(?:s|m|d|ll|re|ve))\b)", ""),
-        (r"(?<=[\w\]]) ([-/]) (?=[\w\[])", r"\1"),
-        (r"(?<=[,?!;])(?=[A-Za-z\[])", " "),
-        (r"(?<=[a-z\]]{2}\.)(?=[A-Za-z\[]{2})", " "),
-        (r"(?i)\b(can) (not)\b", r"\1\2"),
+        (r" (?<=[\w\]] )([-/]) (?=[\w\[])", r"\1"),
+        (r"([,?!;])(?=[A-Za-z\[])", r"\1 "),
+        (r"\.(?<=[a-z\]]{2}\.)(?=[A-Za-z\[]{2})", ". "),
+        (r"(?i) (?<=\bcan )(?=not\b)", ""),
     )
 ]
 

@@ -1,7 +1,7 @@
 """The venue and timetable database, and how many of its rows fit a belief state."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cache, reduce
 from operator import and_
 from typing import Any
@@ -50,6 +50,7 @@ class Database:
             for domain, rows in tables.items()
         }
         self._fitting = cache(self._rows_with)
+        self._column = cache(self._rows_by_text)
 
     def counts(self, belief: Belief) -> dict[str, int]:
         """The thesis's database state: a count for each domain that the user has asked about."""
@@ -64,22 +65,29 @@ class Database:
         return reduce(and_, found) if found else frozenset(range(len(self.tables[domain])))
 
     def _rows_with(self, domain: str, slot: str, value: str) -> frozenset[int]:
-        rows = self.tables[domain]
-        column = {index: row[slot] for index, row in enumerate(rows) if slot in row}
+        column = self._column(domain, slot)
         # Booking details such as the number of people do not narrow the search.
         if not column or _key(value) in _ANY:
-            return frozenset(range(len(rows)))
+            return frozenset(range(len(self.tables[domain])))
+        return frozenset().union(*(column[text] for text in self._accepted(column, slot, value)))
+
+    def _rows_by_text(self, domain: str, slot: str) -> dict[str, list[int]]:
+        column: dict[str, list[int]] = {}
+        for index, row in enumerate(self.tables[domain]):
+            if slot in row:
+                column.setdefault(row[slot], []).append(index)
+        return column
+
+    def _accepted(self, texts: Collection[str], slot: str, value: str) -> Collection[str]:
+        """Those of a column's texts that fit the value."""
         if slot in ("leave", "arrive"):
-            limit = _minutes(value)
-            if limit is None:
-                return frozenset(column)
+            if (limit := _minutes(value)) is None:
+                return texts
             sign = 1 if slot == "leave" else -1
-            return frozenset(
-                i for i, time in column.items() if sign * ((_minutes(time) or 0) - limit) >= 0
-            )
-        known = {_key(text) for text in column.values()}
+            return [time for time in texts if sign * ((_minutes(time) or 0) - limit) >= 0]
+        known = {_key(text) for text in texts}
         wanted = {_closest(slot, _key(option), known) for option in re.split(r"[|>]", value)}
-        return frozenset(index for index, text in column.items() if _key(text) in wanted)
+        return [text for text in texts if _key(text) in wanted]
 
 
 class StandardDatabase(Database):
@@ -89,23 +97,19 @@ class StandardDatabase(Database):
     matches any value, and a time that cannot be read is midnight.
     """
 
-    def _rows_with(self, domain: str, slot: str, value: str) -> frozenset[int]:
-        column = {i: row[slot] for i, row in enumerate(self.tables[domain]) if slot in row}
-        if not column or _key(value) in _ANY:
-            return super()._rows_with(domain, slot, value)
+    def _accepted(self, texts: Collection[str], slot: str, value: str) -> Collection[str]:
         if slot in ("leave", "arrive"):
             time = value.replace(" : ", ":")
             readable = _minutes(time) and not re.search(r":(?!\d)", time)
-            return super()._rows_with(domain, slot, time if readable else "0:00")
-        wanted = {_STANDARD_SPELLINGS.get((slot, value), value), "?"}
-        if slot in _FUZZY_SLOTS:
-            value = re.sub(r"\b\d\b", lambda digit: _DIGITS[int(digit[0])], value)
-            value = value.replace(" '", "'").replace("&", "and")
-            likeness = {text: fuzz.partial_ratio(text, value) for text in set(column.values())}
-            if (best := max(likeness.values())) < 90:  # A misspelling, at best.
-                return super()._rows_with(domain, slot, value)
-            wanted = {text for text in likeness if likeness[text] == best}
-        return frozenset(i for i, text in column.items() if text in wanted)
+            return super()._accepted(texts, slot, time if readable else "0:00")
+        if slot not in _FUZZY_SLOTS:
+            return {_STANDARD_SPELLINGS.get((slot, value), value), "?"}.intersection(texts)
+        value = re.sub(r"\b\d\b", lambda digit: _DIGITS[int(digit[0])], value)
+        value = value.replace(" '", "'").replace("&", "and")
+        likeness = {text: fuzz.partial_ratio(text, value, score_cutoff=90) for text in texts}
+        if not (best := max(likeness.values())):  # A misspelling, at best.
+            return super()._accepted(texts, slot, value)
+        return [text for text in texts if likeness[text] == best]
 
 
 @cache

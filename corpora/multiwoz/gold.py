@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -26,8 +27,14 @@ class Goal:
 @dataclass(frozen=True)
 class GoldTurn:
     reference: str  # standardised
-    belief: Belief
-    booked: frozenset[str]  # the domains that hold a booking by now
+    metadata: dict[str, Any]  # as the corpus has it; most systems bring states of their own
+
+    @cached_property
+    def belief(self) -> Belief:
+        return belief_of(self.metadata)
+
+    def has_booking(self, domain: str) -> bool:
+        return domain in self.metadata and bool(self.metadata[domain]["book"].get("booked"))
 
 
 @dataclass(frozen=True)
@@ -74,8 +81,7 @@ def _gold(corpus: MultiWOZ, split: str, source: object, dialogues: dict[str, Any
             turns = [
                 GoldTurn(
                     standardise(_masked(turn) if annotated else listed[f"{name}-{number}"]),
-                    belief_of(turn["metadata"]),
-                    frozenset(d for d, s in turn["metadata"].items() if s["book"].get("booked")),
+                    turn["metadata"],
                 )
                 for number, turn in enumerate(dialogue["log"][1::2], 1)
             ]

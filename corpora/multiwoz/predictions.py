@@ -105,14 +105,14 @@ def as_predictions(item_set: ItemSet, corpus: MultiWOZ, source: Path | None = No
             )
         for system, text in item.replies.items():
             turns[system][match.id] = turn_of(text, predicted(item, system))
-        match = replace(match, context=item.context, grounding=item.grounding | match.grounding)
+        match = replace(match, context=item.context, grounding=dict(item.grounding))
         items.append(replace(_with_turns(match, turns), id=item.id))
     return Predictions(gold, turns, ItemSet(items, item_set.systems), by_dialogue=False)
 
 
 def _gold_items(gold: Gold) -> dict[str, Item]:
     return {
-        item: Item(item, (), {}, (turn.reference,), name, {"belief": turn.belief})
+        item: Item(item, (), {}, (turn.reference,), name)
         for name, dialogue in gold.dialogues.items()
         for item, turn in zip(gold.item_ids(name), dialogue.turns, strict=True)
     }

@@ -73,7 +73,7 @@ def _in_domain(
                 offered = matching
         given.update(kind for kind in details if kind in said.response)
         # A reference that the corpus's own clerk did not have yet would be made up.
-        if "REFERENCE" in said.response and domain in gold.booked:
+        if "REFERENCE" in said.response and gold.has_booking(domain):
             booked_with = said.state
 
     def fits(found: frozenset[int]) -> bool:

@@ -92,8 +92,10 @@ def test_our_own_placeholders_score_like_anyone_elses(data, predictions):
 )
 def test_the_rates_on_one_dialogue(area, replies, expected):
     goal = Goal({"food": "thai", "area": "north"}, frozenset({"PHONE"}), books=True)
-    state = {"restaurant": {"food": "thai", "area": area}}
-    turns = [GoldTurn("Yes.", state, frozenset(booked)) for booked in ((), ["restaurant"])]
+    turns = [
+        GoldTurn("Yes.", {"restaurant": {"semi": {"food": "thai", "area": area}, "book": book}})
+        for book in ({"booked": []}, {"booked": [{"reference": "KWHZBQRT"}]})
+    ]
     dialogues = {"D": GoldDialogue({"restaurant": goal}, turns)}
     gold = Gold("test", "spans", dialogues, StandardDatabase(DATABASE))
     found = summarise(
