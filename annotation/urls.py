@@ -1,4 +1,4 @@
-from django.contrib.auth.views import LoginView, LogoutView
+from django.contrib.auth.views import LogoutView
 from django.urls import URLPattern, URLResolver, include, path
 
 from annotation.views import (
@@ -15,6 +15,7 @@ from annotation.views import (
     scores,
     settings,
     studies,
+    throttles,
     training,
 )
 from annotation.views.annotator import protocol, screens
@@ -68,7 +69,7 @@ study: list[URLPattern | URLResolver] = [
 ]
 urlpatterns = [
     path("a/<slug:token>/", include(annotator)),
-    path("join/<slug:token>/", screens.join, name="join"),
+    path("join/<slug:token>/", throttles.paced(screens.join), name="join"),
     path("", studies.study_list, name="studies"),
     path("uploads/", importing.choose, name="new-study"),
     path("chats/new", importing.new_chat, name="new-chat"),
@@ -85,7 +86,7 @@ urlpatterns = [
     path("plan/", planner.planner, name="planner"),
     path("tokens/", accounts.api_tokens, name="tokens"),
     path("api/", include("annotation.api.urls")),
-    path("sign-in/", LoginView.as_view(template_name="sign-in.html"), name="sign-in"),
+    path("sign-in/", throttles.SignIn.as_view(), name="sign-in"),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
     path("setup/<slug:token>/", accounts.setup, name="setup"),
     path("healthz", health.healthz),

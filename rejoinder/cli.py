@@ -13,6 +13,8 @@ Human evaluation of dialogue systems.
 
   serve      run the web server and, without Redis, the local workers
   worker     run jobs
+  backup     write everything that is stored to one file
+  restore    fill a new installation from such a file
   create     make and open a study from files of replies
   extend     add items to a study
   invite     print annotator links

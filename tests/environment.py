@@ -9,7 +9,7 @@ os.environ["REJOINDER_HOME"] = tempfile.mkdtemp(prefix="rejoinder-tests-")
 atexit.register(shutil.rmtree, os.environ["REJOINDER_HOME"], ignore_errors=True)
 os.environ["DJANGO_SETTINGS_MODULE"] = "rejoinder.settings"
 os.environ["DATABASE_URL"] = os.environ.get("REJOINDER_TEST_DATABASE_URL", "")
-for name in ("REDIS_URL", "REJOINDER_URL", "REJOINDER_HOSTS"):
+for name in ("REDIS_URL", "REJOINDER_URL", "REJOINDER_HOSTS", "REJOINDER_LOG"):
     os.environ.pop(name, None)
 if "PYTEST_XDIST_WORKER" in os.environ:  # Each core already has a test on it.
     os.environ.setdefault("OMP_NUM_THREADS", "1")

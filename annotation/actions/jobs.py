@@ -4,8 +4,6 @@ Times come from the database's clock, because workers on other machines have the
 """
 
 import logging
-import os
-import socket
 from datetime import timedelta
 from functools import partial
 from typing import Any
@@ -16,11 +14,13 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.db.models.functions import Now
 
+from annotation.actions.presence import worker_name
 from annotation.models import Job, Study
 from annotation.models.jobs import MAX_ATTEMPTS
 from corpora.errors import InputError
 
 SILENT_FOR = timedelta(seconds=60)
+UNANSWERED_FOR = timedelta(seconds=3)
 
 logger = logging.getLogger(__name__)
 
@@ -46,7 +46,7 @@ def claim(job_id: int) -> Job | None:
         claimed = Job.objects.filter(pk=job_id, state=Job.State.QUEUED).update(
             state=Job.State.RUNNING,
             attempt=F("attempt") + 1,
-            worker=f"{socket.gethostname()}:{os.getpid()}",
+            worker=worker_name(),
             started_at=Now(),
             heartbeat=Now(),
         )
@@ -55,7 +55,12 @@ def claim(job_id: int) -> Job | None:
 
 def beat(job: Job) -> bool:
     """Record progress. False means that the job was cancelled or given to another worker."""
-    progress = {"done": job.done, "total": job.total, "note": job.note[:200], "log": job.log}
+    progress = {
+        "done": job.done,
+        "total": job.total,
+        "note": storable(job.note)[:200],
+        "log": job.log,
+    }
     return bool(_held(job).update(heartbeat=Now(), **progress))
 
 
@@ -65,7 +70,7 @@ def save_chunk(job: Job, key: str, data: Any) -> Any:
 
 
 def finish(job: Job, result: dict[str, Any]) -> None:
-    done = {"done": job.total, "total": job.total, "note": job.note[:200], "error": ""}
+    done = {"done": job.total, "total": job.total, "note": storable(job.note)[:200], "error": ""}
     if _held(job).update(
         state=Job.State.DONE, result=result, finished_at=Now(), log=job.log, **done
     ):
@@ -73,6 +78,7 @@ def finish(job: Job, result: dict[str, Any]) -> None:
 
 
 def fail(job: Job, error: str, *, retry: bool) -> None:
+    error = storable(error)
     if retry and job.attempt < job.last_attempt:
         if _held(job).update(state=Job.State.QUEUED, error=error, log=job.log, heartbeat=Now()):
             transaction.on_commit(partial(_announce, job))
@@ -81,8 +87,9 @@ def fail(job: Job, error: str, *, retry: bool) -> None:
 
 
 def hand_back(job: Job) -> None:
-    """For a worker that is told to stop: another may start at once, and no attempt is spent."""
-    if _held(job).update(state=Job.State.QUEUED, attempt=F("attempt") - 1, heartbeat=Now()):
+    """For a stop that is not the job's fault: it may start again at once, with one more try."""
+    more = {"last_attempt": F("last_attempt") + 1, "log": job.log}
+    if _held(job).update(state=Job.State.QUEUED, heartbeat=Now(), **more):
         transaction.on_commit(partial(_announce, job))
 
 
@@ -106,13 +113,42 @@ def retry(job: Job) -> None:
 
 
 def sweep() -> None:
-    """Take jobs back from workers that died, and resend those whose message was lost."""
-    silent = Job.objects.filter(finished_at=None, heartbeat__lt=Now() - SILENT_FOR)
-    for job in silent:
-        if job.state == Job.State.RUNNING:
-            fail(job, f"The worker {job.worker} stopped answering.", retry=True)
-        elif silent.filter(pk=job.pk).update(heartbeat=Now()):
+    """Take jobs back from workers that fell silent."""
+    for job in _running().filter(heartbeat__lt=Now() - SILENT_FOR):
+        fail(job, f"The worker {job.worker} stopped answering.", retry=True)
+
+
+def take_back(worker: str, death: str | None) -> None:
+    """For a worker that is known to be gone. With no `death`, it was told to stop."""
+    for job in _running().filter(worker=worker):
+        if death:
+            fail(job, f"The worker {worker} {death}.", retry=True)
+        else:
+            hand_back(job)
+
+
+def resend(queue: str) -> None:
+    """If this worker is idle while jobs wait, their messages were lost, or a busy worker has
+    reserved them. Only idle workers resend, so Redis does not fill up behind a long job."""
+    if _running().filter(worker=worker_name()).exists():
+        return
+    waiting = waiting_on(queue).filter(heartbeat__lt=Now() - UNANSWERED_FOR)
+    for job in waiting:
+        if waiting.filter(pk=job.pk).update(heartbeat=Now()):
             _announce(job)
+
+
+def waiting_on(queue: str) -> QuerySet[Job]:
+    return Job.objects.filter(queue=queue, finished_at=None, state=Job.State.QUEUED).order_by("pk")
+
+
+def storable(text: str) -> str:
+    """An error may quote anything, and a database takes neither NUL nor half a surrogate pair."""
+    return text.replace("\0", "").encode(errors="replace").decode()
+
+
+def _running() -> QuerySet[Job]:
+    return Job.objects.filter(finished_at=None, state=Job.State.RUNNING)
 
 
 def _held(job: Job) -> QuerySet[Job]:
@@ -124,11 +160,10 @@ def _held(job: Job) -> QuerySet[Job]:
 def _announce(job: Job) -> None:
     if not settings.REDIS_URL:
         return  # Local workers read the table.
-    from kombu.exceptions import OperationalError
-
     from annotation.jobs.broker import send
 
     try:
         send(job)
-    except OperationalError as error:
-        logger.warning("Redis is away, so job %s waits for the next sweep: %s", job.pk, error)
+    except Exception as error:  # Whatever Redis says, the row is saved, and a worker resends it.
+        message = "Redis is away, so job %s waits until it is back: %s"
+        logger.warning(message, job.pk, error, extra={"job": job.pk})

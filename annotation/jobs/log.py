@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 from django.utils import timezone
 
+from annotation.actions.jobs import storable
 from annotation.models import Job
 
 MAX_CHARACTERS = 40_000  # The end is kept.
@@ -21,7 +22,7 @@ class JobLog(logging.Handler):
         self._noted_at = -float("inf")
 
     def write(self, text: str) -> None:
-        line = f"{timezone.now():%Y-%m-%d %H:%M:%S} {text}\n".replace("\0", "")
+        line = storable(f"{timezone.now():%Y-%m-%d %H:%M:%S} {text}\n")
         self._job.log = (self._job.log + line)[-MAX_CHARACTERS:]
 
     def progress(self, done: int, total: int, note: str) -> None:

@@ -14,13 +14,12 @@ from contextlib import contextmanager
 from django.conf import settings
 from django.db import DatabaseError, InterfaceError, connection
 
-from annotation.actions import jobs
+from annotation.actions import jobs, presence
 from annotation.jobs.orphans import stop_with_parent
 from annotation.jobs.running import run_by_id
-from annotation.models import Job
 
 POLL_SECONDS = 0.25
-SWEEP_SECONDS = 10
+TEND_SECONDS = 3
 GRACE_SECONDS = 5
 
 logger = logging.getLogger(__name__)
@@ -28,7 +27,7 @@ logger = logging.getLogger(__name__)
 
 def work(queue: str) -> None:
     """Run one queue's jobs in this process, which `worker_processes` started."""
-    threading.Thread(target=_forever, args=(jobs.sweep, SWEEP_SECONDS), daemon=True).start()
+    threading.Thread(target=_forever, args=(_Tending(queue), TEND_SECONDS), daemon=True).start()
     # The parent writes nothing, so the read returns only when its end of the pipe closes.
     stop_with_parent(lambda: os.read(sys.stdin.fileno(), 1), GRACE_SECONDS)
     if settings.REDIS_URL:
@@ -58,6 +57,27 @@ def worker_processes(queues: Sequence[str]) -> Iterator[None]:
             keeper.join()
 
 
+class _Tending:
+    """What a worker does beside its job: check in, and look after the jobs that nobody has."""
+
+    def __init__(self, queue: str) -> None:
+        self._queue, self._checked_in_at = queue, 0.0
+
+    def __call__(self) -> None:
+        cut_off = False
+        if settings.REDIS_URL:
+            from annotation.jobs.broker import reachable
+
+            cut_off = not reachable()
+        presence.check_in(self._queue, cut_off=cut_off)
+        # After an outage, or a laptop's sleep, every job looks silent until its next heartbeat.
+        previous, self._checked_in_at = self._checked_in_at, time.time()
+        if self._checked_in_at - previous < jobs.SILENT_FOR.total_seconds() / 2:
+            jobs.sweep()
+        if settings.REDIS_URL and not cut_off:
+            jobs.resend(self._queue)
+
+
 def _keep(queue: str, leaving: threading.Event) -> None:
     command = [
         sys.executable,
@@ -71,18 +91,37 @@ def _keep(queue: str, leaving: threading.Event) -> None:
     while not leaving.is_set():
         # Its own session, so that Ctrl-C reaches it as an orderly stop and not as an interrupt.
         with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as process:
-            while not leaving.wait(1) and process.poll() is None:
+            while not leaving.wait(0.5) and process.poll() is None:
                 pass
+            code = process.poll()
             process.terminate()
             try:
                 process.wait(GRACE_SECONDS)
             except subprocess.TimeoutExpired:
                 process.kill()
+        _clear_up_after(process.pid, code)
+        leaving.wait(0.5)
+
+
+def _clear_up_after(pid: int, code: int | None) -> None:
+    """Its job need not wait to fall silent."""
+    name, death = presence.worker_name(pid), None
+    if code:
+        death = f"ended with status {code}"
+        if code < 0:
+            death = f"was killed by signal {-code}, perhaps for lack of memory"
+        logger.warning("the worker %s %s", name, death)
+    try:
+        jobs.take_back(name, death)
+        presence.check_out(name)
+    except (DatabaseError, InterfaceError) as error:
+        logger.warning("the database is away: %s", error)
+    finally:
+        connection.close()
 
 
 def _run_waiting(queue: str) -> None:
-    waiting = Job.objects.filter(queue=queue, finished_at=None, state=Job.State.QUEUED)
-    for job_id in waiting.order_by("pk").values_list("pk", flat=True):
+    for job_id in jobs.waiting_on(queue).values_list("pk", flat=True):
         run_by_id(job_id)
 
 
@@ -93,5 +132,5 @@ def _forever(step: Callable[[], None], pause: float) -> None:
         except (DatabaseError, InterfaceError) as error:
             logger.warning("the database is away: %s", error)
             connection.close()
-            time.sleep(GRACE_SECONDS)
+            time.sleep(2)
         time.sleep(pause)

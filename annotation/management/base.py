@@ -7,13 +7,11 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from django.conf import settings
-from django.core.management import BaseCommand, CommandError, CommandParser, call_command
-from django.db import OperationalError, connection
-from django.db.migrations.executor import MigrationExecutor
-from filelock import FileLock
+from django.core.management import BaseCommand, CommandError, CommandParser
+from django.db import OperationalError
 from pydantic import BaseModel, ValidationError
 
+from annotation.storage.migrating import migrate_if_needed
 from corpora.errors import InputError, first_fault
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -106,13 +104,6 @@ def whole_number(low: int, high: int = 10**6) -> Callable[[str], int]:
         return int(text)
 
     return parse
-
-
-def migrate_if_needed() -> None:
-    with FileLock(settings.REJOINDER_HOME / "migrate.lock"):
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0, interactive=False)
 
 
 def writable(text: str) -> Path:

@@ -37,6 +37,7 @@ def serve_web(address: str, port: int, processes: int, when_ready: Callable[[], 
         respawn_failed_workers=True,
         workers_kill_timeout=_STOP_WITHIN_SECONDS,
         log_level=LogLevels.error,
+        log_dictconfig={"loggers": {}},  # Its messages go the way of ours.
     ).serve(target_loader=_load)
 
 

@@ -1,11 +1,12 @@
-from annotation.models.accounts import ApiToken
+from annotation.models.accounts import Allowance, ApiToken
 from annotation.models.artifacts import Checkpoint, Corpus
-from annotation.models.jobs import Chunk, Job
+from annotation.models.jobs import Chunk, Job, Worker
 from annotation.models.pages import Annotator, Page, Revision, Slot, Turn
 from annotation.models.results import CachedScore, MetricChoices, Score, StoredReport, UsrModel
 from annotation.models.studies import ImportedRatings, Item, Reply, Study, System
 
 __all__ = [
+    "Allowance",
     "Annotator",
     "ApiToken",
     "CachedScore",
@@ -26,4 +27,5 @@ __all__ = [
     "System",
     "Turn",
     "UsrModel",
+    "Worker",
 ]

@@ -13,3 +13,13 @@ class ApiToken(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Allowance(models.Model):
+    """How many tries a throttle has left for one subject, as the time when it has all again."""
+
+    key = models.CharField(max_length=64, primary_key=True)
+    whole_at = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return self.key

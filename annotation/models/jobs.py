@@ -67,3 +67,13 @@ class Chunk(models.Model):
 
     def __str__(self) -> str:
         return self.key
+
+
+class Worker(models.Model):
+    name = models.CharField(max_length=200, primary_key=True)  # as in Job.worker
+    queue = models.CharField(max_length=10)
+    cut_off = models.BooleanField(default=False)  # It cannot reach Redis.
+    seen_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.name

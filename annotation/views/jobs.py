@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST, require_safe
 from annotation.actions import jobs
 from annotation.models import Study
 from annotation.queries.access import job_for, study_for, visible_jobs
+from annotation.queries.workers import crews
 from annotation.views.training import job_curve
 from corpora.errors import InputError
 
@@ -19,7 +20,8 @@ def jobs_context(request: HttpRequest, study: Study | None) -> dict[str, Any]:
     found = study.jobs.all() if study else visible_jobs(request.user)
     ordered = found.select_related("study").defer("log", "result").order_by("-pk")
     page = Paginator(ordered, 10 if study else 50).get_page(request.GET.get("page"))
-    return {"study": study, "jobs": page, "busy": any(not job.finished_at for job in page)}
+    busy = any(not job.finished_at for job in page)
+    return {"study": study, "jobs": page, "busy": busy, "crews": () if study else crews().values()}
 
 
 @require_safe

@@ -16,7 +16,7 @@ from django.utils import timezone
 
 from annotation.actions.accounts import setup_path
 from annotation.models import Annotator, Page
-from rejoinder.logs import WithoutTokens
+from rejoinder.logs import Text
 from tests.annotation.conftest import exported, raters, run, work
 from tests.inputs import item_records
 
@@ -56,7 +56,7 @@ def test_the_report_comes_from_a_job_and_says_when_it_is_stale(create, admin_cli
     (rater,) = raters(1)
     rater.rate(3)
     for _ in range(2):
-        assert "waiting for a worker" in admin_client.get("/studies/pilot/report/").text
+        assert "no worker is running for the" in admin_client.get("/studies/pilot/report/").text
     assert study.jobs.filter(kind="report").count() == 1
     work()
     assert "data-reload" in admin_client.get("/studies/pilot/report/freshness").text
@@ -101,7 +101,7 @@ def test_a_cancelled_report_waits_to_be_asked_for_again(create, admin_client):
     admin_client.post(f"/jobs/{study.jobs.get(kind='report').pk}/cancel")
     assert "was cancelled" in admin_client.get("/studies/pilot/report/").text
     assert (
-        "waiting for a worker"
+        "no worker is running for the"
         in admin_client.post("/studies/pilot/report/refresh", follow=True).text
     )
 
@@ -174,7 +174,7 @@ def test_a_link_never_reaches_the_log(kind):
     record = logging.makeLogRecord(
         {"msg": "Internal Server Error: %s", "args": (f"/{kind}/{'x-_9' * 8}/next",)}
     )
-    assert WithoutTokens().format(record) == f"Internal Server Error: /{kind}/…/next"
+    assert Text().format(record) == f"Internal Server Error: /{kind}/…/next"
 
 
 def test_the_item_browser_finds_text_and_sets_ratings_beside_scores(create, admin_client):

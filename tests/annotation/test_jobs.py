@@ -4,8 +4,9 @@ import pytest
 from django.utils import timezone
 
 from annotation.actions import jobs
+from annotation.actions.presence import check_in
 from annotation.jobs.running import run, run_by_id
-from annotation.models import Job, Score
+from annotation.models import Job, Score, Worker
 from annotation.queries.studies import reply_scores
 
 
@@ -59,3 +60,38 @@ def test_a_job_that_needs_the_models_extra_says_how_to_get_it(create, monkeypatc
     job.refresh_from_db()
     assert (job.queue, job.state, job.attempt) == ("gpu", "failed", 1)
     assert 'pip install ".[models]"' in job.error
+
+
+def test_an_error_is_stored_whatever_it_quotes():
+    job = jobs.claim(jobs.add_job("score", "Odd", Job.Queue.CPU, {}).pk)
+    jobs.fail(job, "a\0b\ud800", retry=False)
+    assert Job.objects.get().error == "ab?"
+
+
+def test_an_orderly_stop_costs_no_try_and_a_death_costs_one():
+    job = jobs.add_job("score", "Unlucky", Job.Queue.CPU, {})
+    for death in (None, None, None, "died", "died", "died"):
+        jobs.take_back(jobs.claim(job.pk).worker, death)
+    job.refresh_from_db()
+    assert (job.state, job.attempt, job.error.endswith(" died.")) == ("failed", 6, True)
+
+
+@pytest.mark.parametrize("queue", Job.Queue.values)
+def test_a_waiting_job_says_whether_any_worker_could_take_it(queue, admin_client):
+    job = jobs.add_job("score", "Waiting", queue, {})
+
+    def says(of_the_job, of_the_queue):
+        assert of_the_job in admin_client.get(f"/jobs/{job.pk}/").text
+        listed = admin_client.get("/jobs/").text
+        assert (of_the_job in listed, f"{queue}: {of_the_queue}" in listed) == (True, True)
+
+    check_in(next(other for other in Job.Queue.values if other != queue), cut_off=False)
+    says(f"rejoinder worker --queue {queue}", "none running")
+    check_in(queue, cut_off=True)
+    says("workers cannot reach Redis", "cannot reach Redis")
+    check_in(queue, cut_off=False)
+    says("about to start", "1 idle")
+    jobs.claim(jobs.add_job("score", "Ahead", queue, {}).pk)
+    says("waiting for its turn", "1 busy")
+    Worker.objects.update(seen_at=timezone.now() - timedelta(minutes=1))
+    says("no worker is running", "none running")

@@ -1,7 +1,3 @@
-import uuid
-from contextlib import closing
-
-import psycopg2
 import pytest
 
 from tests.system import services
@@ -10,17 +6,13 @@ from tests.system.browser import LAPTOP, chromium
 
 @pytest.fixture(scope="session")
 def postgres():
-    with services.postgres() as address:
-        yield address
+    with services.cluster() as server:
+        yield server
 
 
 @pytest.fixture
 def database_url(postgres):
-    name = f"db{uuid.uuid4().hex}"
-    with closing(psycopg2.connect(f"{postgres}/postgres")) as connection:
-        connection.autocommit = True
-        connection.cursor().execute(f"CREATE DATABASE {name}")
-    return f"{postgres}/{name}"
+    return postgres.new_database()
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
@@ -43,3 +35,15 @@ def page(browser):
     yield context.new_page()
     context.close()
     assert faults == []
+
+
+@pytest.fixture
+def stack(site):
+    """The two ways to deploy: SQLite alone, and PostgreSQL with Redis."""
+    if not site.env["DATABASE_URL"]:
+        yield site
+        return
+    port = services.free_port()
+    site.env["REDIS_URL"] = f"redis://127.0.0.1:{port}/0"
+    with services.redis(port):
+        yield site

@@ -9,11 +9,13 @@ import subprocess
 import sys
 import tempfile
 import time
+import uuid
 import weakref
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 import httpx
+import psycopg2
 import pytest
 from filelock import FileLock
 
@@ -48,6 +50,16 @@ def listening(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
+def descendants(pid):
+    """Of a process that the test started."""
+    listing = subprocess.check_output(["ps", "-A", "-o", "pid=,ppid="], text=True)
+    pairs = [tuple(map(int, line.split())) for line in listing.splitlines()]
+    found = [pid]
+    for parent in found:
+        found += [child for child, its_parent in pairs if its_parent == parent]
+    return found[1:]
+
+
 def program(*names, also=()):
     found = next(filter(None, [*map(shutil.which, names), *also]), None)
     if not found:
@@ -68,45 +80,54 @@ def running(command, stop=signal.SIGTERM, **options):
             process.kill()
 
 
-@contextmanager
-def postgres():
-    initdb = program("initdb", also=sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")))
-    initdb = initdb.resolve()
-    with tempfile.TemporaryDirectory() as folder:
-        options = {"cwd": folder, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+class Postgres:
+    """A cluster of its own, which a test may stop and start."""
+
+    def __init__(self, folder):
+        found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+        self.initdb, self.port = program("initdb", also=found).resolve(), free_port()
+        self.address = f"postgres://tests@127.0.0.1:{self.port}"
+        self.options = {"cwd": folder, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
             shutil.chown(folder, "nobody")
-            options["user"] = "nobody"
-        setup = [
-            initdb,
-            "-D",
-            "data",
-            "-U",
-            "tests",
-            "-A",
-            "trust",
-            "-E",
-            "UTF8",
-            "--no-locale",
-            "--no-sync",
-        ]
-        subprocess.run(setup, check=True, **options)
-        port = free_port()
-        server = [
-            initdb.with_name("postgres"),
-            "-D",
-            "data",
-            "-h",
-            "127.0.0.1",
-            "-p",
-            port,
-            "-k",
-            "",
-        ]
-        ready = [initdb.with_name("pg_isready"), "-q", "-h", "127.0.0.1", "-p", str(port)]
-        with running(server, signal.SIGINT, **options):
-            until(lambda: subprocess.run(ready, check=False).returncode == 0)
-            yield f"postgres://tests@127.0.0.1:{port}"
+            self.options["user"] = "nobody"
+        setup = "-D data -U tests -A trust -E UTF8 --no-locale --no-sync"
+        subprocess.run([self.initdb, *setup.split()], check=True, **self.options)
+        self._running = ExitStack()
+
+    def start(self):
+        where = ["-h", "127.0.0.1", "-p", str(self.port)]
+        server = [self.initdb.with_name("postgres"), "-D", "data", *where, "-k", ""]
+        ready = [self.initdb.with_name("pg_isready"), "-q", *where]
+        self.process = self._running.enter_context(running(server, signal.SIGINT, **self.options))
+        until(lambda: subprocess.run(ready, check=False).returncode == 0)
+
+    def stop(self):
+        self._running.close()
+
+    def new_database(self):
+        name = f"db{uuid.uuid4().hex}"
+        with closing(psycopg2.connect(f"{self.address}/postgres")) as connection:
+            connection.autocommit = True
+            connection.cursor().execute(f"CREATE DATABASE {name}")
+        return f"{self.address}/{name}"
+
+
+@contextmanager
+def cluster():
+    with tempfile.TemporaryDirectory() as folder:
+        server = Postgres(folder)
+        try:
+            server.start()
+            yield server
+        finally:
+            server.stop()
+
+
+@contextmanager
+def postgres():
+    with cluster() as server:
+        yield server.address
 
 
 @contextmanager
@@ -150,11 +171,11 @@ class Site:
         return running([*self.command, *arguments], env=self.env, cwd=self.folder, **options)
 
     @contextmanager
-    def serving(self, *options):
+    def serving(self, *options, **more):
         log = self.folder / "serve.log"
         with (
             log.open("w") as file,
-            self.start("serve", "--port", self.port, *options, stdout=file) as process,
+            self.start("serve", "--port", self.port, *options, stdout=file, **more) as process,
         ):
             until(lambda: "Dashboard" in log.read_text() or process.poll() is not None)
             assert httpx.get(f"{self.address}/healthz").status_code == 200

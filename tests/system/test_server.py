@@ -3,7 +3,6 @@ import os
 import stat
 import subprocess
 import sys
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -11,39 +10,10 @@ import httpx
 import pytest
 
 from tests.inputs import CASES, answers_for, item_records, write_lines
+from tests.system.crowd import counted_pages
 from tests.system.services import Site, listening, until
 
 ROOT = Path(__file__).parents[2]
-
-
-def rate_everything(link, client):
-    page = client.post(f"{link}next").raise_for_status().json()["page"]
-    while page:
-        answer = client.post(f"{link}pages/{page['id']}", json={"answers": answers_for(page)})
-        page = answer.raise_for_status().json()["page"]
-
-
-def counted_pages(site):
-    rows = [json.loads(line) for line in site.run("export", "pilot").splitlines()]
-    assert {row["status"] for row in rows} == {"counted"}
-    return Counter(row["item"] for row in rows if row["system"] == "fir")
-
-
-def test_a_rush_through_several_processes_fills_each_item_exactly(site):
-    site.run(
-        "create",
-        "pilot",
-        write_lines(site.folder / "items.jsonl", item_records(10)),
-        "--overlap",
-        3,
-    )
-    with (
-        site.serving("--processes", 3),
-        httpx.Client(timeout=60) as client,
-        ThreadPoolExecutor(40) as pool,
-    ):
-        list(pool.map(lambda link: rate_everything(link, client), site.invite("pilot", 40)))
-    assert counted_pages(site) == {f"i{n}": 3 for n in range(10)}
 
 
 def test_a_submit_sent_many_times_at_once_is_stored_once_and_outlives_a_kill(site):

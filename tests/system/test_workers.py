@@ -74,7 +74,6 @@ def test_a_job_added_while_redis_is_away_runs_afterwards(site, tmp_path):
     site.env["REDIS_URL"] = f"redis://127.0.0.1:{port}/0"
     result = site.attempt("create", "pilot", write_lines(tmp_path / "items.jsonl", item_records(2)))
     assert (result.returncode, "Redis is away" in result.stderr) == (0, True)
-    site.query(SILENCE)  # In place of waiting a minute for the sweep.
     with redis(port), site.start("worker", "--queue", "cpu"):
         all_done(site, 2)
     assert site.query("Score.objects.count()") == 2 * (12 + 6)

@@ -4,9 +4,10 @@ from typing import Any
 from django.core.management import CommandParser
 from tabulate import tabulate
 
-from annotation.management.base import RejoinderCommand, add_fields, from_fields, migrate_if_needed
+from annotation.management.base import RejoinderCommand, add_fields, from_fields
 from annotation.queries.studies import study_named
 from annotation.reports.plans import PLAN_COLUMNS, plan_rows, plan_summary
+from annotation.storage.migrating import migrate_if_needed
 from metrics.statistics.plan import Assumptions, Question, from_pilot
 
 
