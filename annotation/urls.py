@@ -5,6 +5,7 @@ from annotation.views import (
     accounts,
     annotators,
     artifacts,
+    experiments,
     health,
     importing,
     items,
@@ -19,6 +20,7 @@ from annotation.views import (
     training,
 )
 from annotation.views.annotator import protocol, screens
+from generation.simulation import SelfChat, TargetGuided
 
 annotator = [
     path("", screens.rate, name="rate"),
@@ -79,9 +81,15 @@ urlpatterns = [
     path("models/train", artifacts.train, name="train"),
     path("models/<int:checkpoint_id>/", training.checkpoint_page, name="checkpoint"),
     path("models/tables/<int:job_id>/", training.tables_page, name="tables"),
+    path("models/self-chat", experiments.simulate, {"model": SelfChat}, name="self-chat"),
+    path("models/target-guided", experiments.simulate, {"model": TargetGuided}, name="steer"),
+    path("models/extrinsic", experiments.extrinsic, name="extrinsic"),
     path("jobs/", jobs.job_list, name="jobs"),
     path("jobs/table", jobs.job_table, name="job-table"),
     path("jobs/<int:job_id>/", jobs.job_page, name="job"),
+    path("jobs/<int:job_id>/items.jsonl", experiments.download_items, name="job-items"),
+    path("jobs/<int:job_id>/result.json", experiments.download_result, name="job-result"),
+    path("jobs/<int:job_id>/study", experiments.make_study, name="job-study"),
     path("jobs/<int:job_id>/<slug:action>", jobs.change, name="change-job"),
     path("plan/", planner.planner, name="planner"),
     path("tokens/", accounts.api_tokens, name="tokens"),

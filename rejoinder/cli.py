@@ -30,6 +30,9 @@ Human evaluation of dialogue systems.
   train      fine-tune a GPT-2 on MultiWOZ
   generate   write an items file of models' replies
   tables     train, decode and score the thesis's Tables 1 and 2
+  selfchat   have systems converse, and write the conversations as items
+  steer      measure how well systems lead a conversation to a target
+  extrinsic  compare training on a real corpus, a synthetic one, and both
 
 `rejoinder COMMAND --help` explains each one."""
 

@@ -23,7 +23,7 @@ def request_training(name: str, corpus: Corpus, split: str, settings: TrainingSe
         raise InputError("the base should be a hub name, such as distilgpt2")
     check_checkpoint_name(name)
     check_not_in_training(name)
-    _check_split(corpus, split)
+    check_split(corpus, split)
     arguments = {"name": name, "corpus": corpus.pk, "split": split}
     arguments["settings"] = settings.model_dump()
     return add_job("train", f"Train {name}", Job.Queue.GPU, arguments)
@@ -48,7 +48,7 @@ def check_grid(arguments: dict[str, Any]) -> None:
         raise InputError("the tables are scored on the test split, so train on another")
     if not shared.hold_out:
         raise InputError("ε is fitted on the dialogues held out, so hold out at least one")
-    _check_split(Corpus.objects.get(pk=arguments["corpus"]), "test")
+    check_split(Corpus.objects.get(pk=arguments["corpus"]), "test")
     for model in MODELS:
         name = f"{arguments['name']}-{model}"
         if not trained_already(name, recipe_of(arguments, model_settings(model, shared))):
@@ -100,6 +100,6 @@ def system_name(spec: SystemSpec) -> str:
     return f"{spec.checkpoint or Path(spec.model).name}-{spec.strategy}"
 
 
-def _check_split(corpus: Corpus, split: str) -> None:
+def check_split(corpus: Corpus, split: str) -> None:
     if split not in (splits := CorpusFiles(corpus.path).splits):
         raise InputError(f"{corpus.name} has no {split} split, only {', '.join(splits)}")

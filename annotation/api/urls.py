@@ -1,6 +1,16 @@
 from django.urls import path, re_path
 
-from annotation.api import annotators, contents, jobs, models, reference, results, studies, uploads
+from annotation.api import (
+    annotators,
+    contents,
+    experiments,
+    jobs,
+    models,
+    reference,
+    results,
+    studies,
+    uploads,
+)
 
 _STUDY = "studies/<slug:name>"
 
@@ -28,6 +38,10 @@ urlpatterns = [
     path("jobs/<int:job_id>", jobs.OneJob.as_view()),
     path("jobs/<int:job_id>/cancel", jobs.Cancel.as_view()),
     path("jobs/<int:job_id>/retry", jobs.Retry.as_view()),
+    path("jobs/<int:job_id>/items.jsonl", experiments.JobItems.as_view()),
+    path("self-chats", experiments.SelfChats.as_view()),
+    path("target-guided-chats", experiments.TargetGuidedChats.as_view()),
+    path("extrinsic-evaluations", experiments.Extrinsics.as_view()),
     path("corpora", models.Corpora.as_view()),
     path("checkpoints", models.Checkpoints.as_view()),
     re_path("", reference.Unknown.as_view()),

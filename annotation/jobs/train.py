@@ -56,6 +56,11 @@ class Trainer:
             pretrained = _train(self._job, *first, self._transcripts, None, tell).path
         return _train(self._job, name, settings, lambda: self.data, pretrained, progress)
 
+    def checkpoint_on(self, name: str, data: TrainingData, progress: Progress) -> Checkpoint:
+        """From other turns than the corpus's own, which their description must tell apart."""
+        recipe = recipe_of(self._job.arguments, self._shared) | {"data": data.description}
+        return _train(self._job, name, self._shared, lambda: data, None, progress, recipe)
+
     def _transcripts(self) -> TrainingData:
         found = stored_transcripts(self._job.arguments["transcripts"]["sha256"])
         return pretraining_data(

@@ -20,6 +20,14 @@ def add_training_options(parser: CommandParser, leave_out: Collection[str] = ())
     parser.add_argument("--corpus", required=True, help="MultiWOZ archive, folder or name")
     parser.add_argument("--db", type=Path, help="folder of *_db.json, if not with the corpus")
     parser.add_argument("--split", choices=SPLITS, default="train", help="(default: train)")
+    if "transcripts" in leave_out:
+        parser.set_defaults(transcripts=None, transcript_epochs=None)
+    else:
+        _add_transcript_options(parser)
+    add_fields(parser, TrainingSettings, leave_out)
+
+
+def _add_transcript_options(parser: CommandParser) -> None:
     parser.add_argument(
         "--transcripts", type=Path, help="unannotated dialogues to pre-train on, as .txt files"
     )
@@ -28,7 +36,6 @@ def add_training_options(parser: CommandParser, leave_out: Collection[str] = ())
         type=whole_number(1, 10_000),
         help=f"passes over those (default: {TRANSCRIPT_EPOCHS})",
     )
-    add_fields(parser, TrainingSettings, leave_out)
 
 
 def training_arguments(options: dict[str, Any]) -> dict[str, Any]:

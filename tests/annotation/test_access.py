@@ -37,6 +37,8 @@ SHARED = (
         "tokens/",
     ),
     *("sign-out/", "api/", "api/openapi.json", "api/uploads", "api/studies", "api/metrics"),
+    *("models/self-chat", "models/target-guided", "models/extrinsic"),
+    *("api/self-chats", "api/target-guided-chats", "api/extrinsic-evaluations"),
     *("api/jobs", "api/corpora", "api/checkpoints"),
 )
 SECRET = "Zebra"

@@ -64,11 +64,11 @@ class Command(RejoinderCommand):
         if format_of(options, _FORMATS) == "json":
             text = json.dumps(result, indent=2, ensure_ascii=False)
         else:
-            text = "\n\n".join(map(_as_text, grid_tables(result)))
+            text = "\n\n".join(map(as_text, grid_tables(result)))
         self.deliver(text + "\n", options["output"])
 
 
-def _as_text(table: ReportTable) -> str:
+def as_text(table: ReportTable) -> str:
     rows = [[f"{cell.text} {cell.interval}" for cell in row] for row in table.rows]
     grid = tabulate(rows, [c.name for c in table.columns], "github", disable_numparse=True)
     return f"{table.title}\n{table.caption}\n\n{grid}"

@@ -1,0 +1,115 @@
+"""What `selfchat`, `steer` and `extrinsic` share."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management import CommandParser
+
+from annotation.actions.artifacts import register_checkpoint, register_corpus
+from annotation.actions.experiments import Experiment, simulation
+from annotation.actions.generating import take_over
+from annotation.management.base import (
+    RejoinderCommand,
+    add_fields,
+    add_output,
+    format_of,
+    from_fields,
+)
+from annotation.management.commands.tables import as_text
+from annotation.management.waiting import complete
+from annotation.reports.experiments import experiment_tables, published
+from corpora.errors import InputError
+from corpora.multiwoz.files import SPLITS
+from corpora.sources import load_items
+from generation.settings import Hardware
+from generation.simulation import Cast, CommandAgent, SelfChat
+from metrics.extras import require_models
+
+_FORMATS = ("table", "json")
+
+
+class ExperimentCommand(RejoinderCommand):
+    def add_report_options(self, parser: CommandParser) -> None:
+        parser.add_argument("--format", choices=_FORMATS, help="(default: table)")
+        add_output(parser)
+
+    def complete(self, experiment: Experiment) -> tuple[dict[str, Any], str]:
+        """The job's result, and the text of its items file."""
+        take_over(experiment.kind, experiment.arguments)
+        result = complete(*experiment)
+        for note in result["notes"]:
+            self.say(note)
+        return published(result), Path(settings.ARTIFACTS, result["items"]).read_bytes().decode()
+
+    def report(self, kind: str, result: dict[str, Any], options: dict[str, Any]) -> None:
+        if format_of(options, _FORMATS) == "json":
+            text = json.dumps(result, indent=2, ensure_ascii=False)
+        else:
+            text = "\n\n".join(map(as_text, experiment_tables(kind, result)))
+        self.deliver(text + "\n", options["output"])
+
+
+def add_simulation_options(parser: CommandParser, model: type[SelfChat]) -> None:
+    parser.add_argument(
+        "--model",
+        action="append",
+        default=[],
+        help="a chat model: its hub name or folder, or its name at --endpoint; may be repeated",
+    )
+    add_fields(parser, CommandAgent, leave_out=("name", "checkpoint", "model", "seed"))
+    parser.add_argument("--partner", help="a chat model that plays the user (default: the system)")
+    parser.add_argument("--partner-endpoint", help="the endpoint that serves the partner")
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument(
+        "--opening",
+        action="append",
+        dest="openings",
+        metavar="TEXT",
+        help="the user's first message; may be repeated",
+    )
+    source.add_argument("--items", type=Path, help="an items file, whose contexts are the openings")
+    source.add_argument("--corpus", help="MultiWOZ archive, folder or name, for its first messages")
+    parser.add_argument("--db", type=Path, help="folder of *_db.json, if not with the corpus")
+    parser.add_argument("--split", choices=SPLITS, default="test", help="(default: test)")
+    add_fields(parser, model, leave_out=("openings", "targets"))
+    add_fields(parser, Hardware)
+
+
+def simulation_from(options: dict[str, Any], model: type[SelfChat]) -> Experiment:
+    chosen, cast = from_fields(model, options), _cast(options)
+    if not settings.REDIS_URL and not all(a.endpoint for a in (*cast.systems, cast.partner) if a):
+        require_models("Simulation")
+    items = load_items([options["items"]], unpaired=True) if options["items"] else None
+    corpus = None
+    if options["corpus"]:
+        corpus = register_corpus(options["corpus"], options["db"], options["split"])
+    experiment = simulation(chosen, cast, items, corpus, options["split"])
+    experiment.arguments["hardware"] = from_fields(Hardware, options).model_dump()
+    return experiment
+
+
+def _cast(options: dict[str, Any]) -> Cast:
+    checkpoints = [register_checkpoint(name).name for name in options.get("checkpoints", ())]
+    chat_only = dict.fromkeys(("model", "endpoint", "instructions"))
+    if not options["model"] and (not checkpoints or any(map(options.get, chat_only))):
+        raise InputError("name a chat model with --model")
+    if options["partner_endpoint"] and not options["partner"]:
+        raise InputError("--partner-endpoint applies only with --partner")
+    sources = [chat_only | {"checkpoint": name} for name in checkpoints]
+    sources += [_chat_model(name, options["endpoint"]) for name in options["model"]]
+    systems = [from_fields(CommandAgent, options | source) for source in sources]
+    for option in ("temperature", "alpha", "top_k", "top_p"):
+        if options[option] and option not in systems[0].in_effect():
+            raise InputError(f"this --strategy does not use --{option.replace('_', '-')}")
+    partner = None
+    if options["partner"]:
+        source = _chat_model(options["partner"], options["partner_endpoint"])
+        partner = from_fields(CommandAgent, source | {"max_tokens": options["max_tokens"]})
+    return from_fields(Cast, {"systems": systems, "partner": partner})
+
+
+def _chat_model(name: str, endpoint: str | None) -> dict[str, Any]:
+    folder = not endpoint and Path(name).is_dir()
+    return {"model": str(Path(name).resolve()) if folder else name, "endpoint": endpoint}
