@@ -118,7 +118,7 @@ _USR_RUBRIC = (
     ),
 )
 
-# The three questions of Smith et al. (2022). Preference comes last, so it is the main criterion.
+# The three aspects in Soudani et al.'s tutorial (2024). Preference is last, so it is the main one.
 _CONVERSATION_RUBRIC = (
     Criterion(
         key="humanness",

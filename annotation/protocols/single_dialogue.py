@@ -13,11 +13,7 @@ class SingleDialogue(Rating):
     whole_dialogue = True
 
     def groups(self, texts: Mapping[int, str | None]) -> list[tuple[int, ...]]:
-        """Systems that had the very same conversation are rated once."""
-        by_text: dict[object, list[int]] = {}
-        for system, text in sorted(texts.items()):
-            by_text.setdefault(system if text is None else text, []).append(system)
-        return [tuple(systems) for systems in by_text.values()]
+        return [(system,) for system in sorted(texts)]
 
     def judged(self, material: Material, fewest_turns: int) -> list[Judged]:
         return [Judged(reply_key(1), [shown]) for shown in wholes(material, fewest_turns)]

@@ -9,8 +9,11 @@ import pytest
 from django.core.management import CommandError
 
 from annotation.actions import annotators
+from annotation.actions.contents import add_system
 from annotation.models import Annotator, Study
+from annotation.queries.studies import items_of
 from corpora.config import config_text
+from corpora.items import System
 from tests.annotation.conftest import exported, let_leases_lapse, raters, run
 from tests.annotation.test_settings import current, save
 from tests.inputs import SYSTEMS, item_records
@@ -225,3 +228,14 @@ def test_an_export_gives_the_studys_own_report(create, tmp_path, protocol):
     again = json.loads(run("analyze", tmp_path / "export.csv", "--config", tmp_path / "own.toml"))
     own = json.loads(run("report", "pilot"))["criteria"]
     assert (again["criteria"], next(iter(own["preference"]["systems"]))) == (own, "cedar")
+
+
+@pytest.mark.parametrize("protocol", ["pairwise_dialogue", "single_dialogue"])
+def test_a_system_added_later_is_judged_too_and_nothing_twice(create, protocol):
+    study = create(dialogue_records(2, SYSTEMS[:2]), "--protocol", protocol)
+    (rater,) = raters(1)
+    judge(rater)
+    copies = {item.id: item.replies["alder"] for item in items_of(study)}
+    add_system(study, "cedar", System(), copies)
+    assert judge(rater) == 2
+    assert set(json.loads(run("report", "pilot"))["systems"]) == set(SYSTEMS[:3])
