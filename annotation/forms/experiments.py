@@ -54,7 +54,7 @@ class SimulationForms:
             data, prefix="systems", form_kwargs={"names": (*names, *_DECODING, "instructions")}
         )
         self.partner = AgentForm(data, names=("model", "endpoint", *_DECODING), prefix="partner")
-        self.settings = form = Generated(data, model=model, files=request.FILES)
+        self.settings = form = Generated(data, model=model, files=request.FILES or None)
         form.fields["openings"].help_text = "The user’s first messages, one a line"
         corpora = Corpus.objects.order_by("-pk")
         form.fields |= {
@@ -93,7 +93,7 @@ class ExtrinsicForms:
     def __init__(self, request: HttpRequest) -> None:
         data = request.POST or None
         self.training = Generated(data, model=TrainingSettings)
-        self.data = form = Generated(data, model=Extrinsic, files=request.FILES)
+        self.data = form = Generated(data, model=Extrinsic, files=request.FILES or None)
         form.fields["systems"].help_text += "; one a line"
         corpora = Corpus.objects.order_by("-pk")
         self.any_corpus = corpora.exists()

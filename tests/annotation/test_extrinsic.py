@@ -88,6 +88,7 @@ def test_the_form_and_the_api_start_the_same_job(corpus, small_gpt2, tmp_path):
     client, path = signed_in("me"), "/models/extrinsic"
     assert "no corpus to train on" in client.get(path).text
     name = register_corpus(str(corpus), None, "train").name
+    assert 'class="error"' not in client.get(path).text
     form = Fields(client.get(path).text.replace('type="file"', "disabled")).values
     form |= {"name": "x", "base": "small", "epochs": 1, "hold_out": 2, "max_turns": 8}
     lines = inputs.write_lines(tmp_path / "made.jsonl", synthetic()[:4]).read_bytes()

@@ -158,6 +158,7 @@ def test_a_simulation_that_cannot_work_says_why(requests, arguments, message):
 def test_from_the_form_to_the_figures_and_on_to_a_study(requests):
     client, path = signed_in("me"), "/models/target-guided"
     form = Fields(client.get(path).text.replace('type="file"', "disabled")).values
+    assert (form["turns"], "{target}" in form["steering"]) == ("8", True)
     assert "a system&#x27;s model" in client.post(path, form).text
     form |= {"systems-0-model": "../secret", "targets": "otter\r\n\r\n"}
     assert "should be a hub name" in client.post(path, form).text
