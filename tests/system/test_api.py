@@ -41,6 +41,8 @@ def test_the_example_reaches_a_verdict_and_schemathesis_finds_no_server_error(si
                 *("--phases", "fuzzing", "--max-examples", "10", "--seed", "1"),
                 # A valid request there would download a model.
                 *("--exclude-operation-id", "systems_post"),
+                *("--exclude-operation-id", "selfchats_post"),
+                *("--exclude-operation-id", "targetguidedchats_post"),
                 *("--generation-database", "none", "--suppress-health-check", "all"),
             ],
             cwd=site.folder,
