@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install -c constraints.txt
 SOURCES := pyproject.toml constraints.txt
 
-.PHONY: setup run run-light test lint
+.PHONY: setup run run-light test lint gpu
 
 setup: .venv/.models
 
@@ -16,6 +16,12 @@ run-light: .venv/.core
 
 test: .venv/.dev
 	$(BIN)/python -m pytest -n auto --maxprocesses 8 --dist worksteal $(ARGS)
+
+# Checks and times the GPU code. DATA is the folder of public data.
+gpu: .venv/.dev
+	$(BIN)/python -c 'import sys, torch; sys.exit(not torch.cuda.is_available() and "torch finds no GPU")'
+	$(BIN)/python -m pytest -m gpu
+	$(BIN)/python -m benchmarks.generation $(DATA)/multiwoz/2.1
 
 lint: export REJOINDER_HOME := $(CURDIR)/.venv/lint-home
 lint: .venv/.dev
