@@ -36,7 +36,7 @@ def _table(number: int, table: TableFigures) -> ReportTable:
         f"The difference is in Combined, from the row “{table.against}”.",
         columns=[Column("System"), *(Column(_COLUMNS[name][0]) for name in names)],
         rows=[
-            [Cell(label), *(Cell(row.get(name, ""), _COLUMNS[name][1]) for name in names)]
+            [Cell(label), *(Cell(row.get(name, 0.0), _COLUMNS[name][1]) for name in names)]
             for label, row in table.rows
         ],
     )
