@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
-from functools import cache, reduce
+from functools import cache, lru_cache, reduce
 from operator import and_
 from typing import Any
 
@@ -35,6 +35,7 @@ _DIGITS = "zero one two three four five six seven eight nine".split()
 _TIME = re.compile(r"(\d{1,2})[:.]?(\d\d)?\s*([ap])?")
 
 
+@lru_cache(maxsize=1024)
 def slot_name(name: str) -> str:
     name = name.lower().replace(" ", "")
     return _SHORT_SLOTS.get(name, name)

@@ -109,6 +109,8 @@ def _goals(goal: dict[str, Any]) -> dict[str, Goal]:
 
 
 def _masked(turn: dict[str, Any]) -> str:
+    if not turn.get("span_info"):
+        return str(turn["text"])
     text = normalise(turn["text"])
     found = ((span.find(text), span.slot) for span in spans(turn))
     return replace(text, ((*match.span(), slot) for match, slot in found if match))

@@ -120,7 +120,7 @@ def belief_of(metadata: dict[str, Any]) -> Belief:
         _value(domain): {
             slot_name(_value(slot)): text
             for slot, value in (state["semi"] | state["book"]).items()
-            if isinstance(value, str) and (text := _value(value)) not in _UNSET
+            if value and isinstance(value, str) and (text := _value(value)) not in _UNSET
         }
         for domain, state in metadata.items()
     }

@@ -122,7 +122,7 @@ class StandardScoring(SystemScorer):
     def __init__(self, inputs: Inputs) -> None:
         super().__init__(inputs)
         self._predictions = inputs.predictions or _from_items(inputs)
-        self.signature = f"standard|{self._predictions.gold.signature}"
+        self.signature = f"standard|{self._predictions.gold.signature}|bleu:13a,exp"
 
     def row(self, system: str, items: Sequence[Item]) -> SystemRow:
         found, domains = self._predictions, self.inputs.options.domains
