@@ -11,7 +11,7 @@ from corpora.grounding import Belief
 from corpora.multiwoz.database import Database, StandardDatabase, slot_name
 from corpora.multiwoz.delexicalise import replace
 from corpora.multiwoz.reader import MultiWOZ, belief_of, spans
-from corpora.multiwoz.standard import DOMAINS, kind_of, standardise
+from corpora.multiwoz.standard import DOMAINS, kind_of, standardise, with_kinds
 from corpora.text import normalise
 
 
@@ -80,7 +80,7 @@ def _gold(corpus: MultiWOZ, split: str, source: object, dialogues: dict[str, Any
         for name, dialogue in dialogues.items():
             turns = [
                 GoldTurn(
-                    standardise(_masked(turn) if annotated else listed[f"{name}-{number}"]),
+                    _reference(turn) if annotated else standardise(listed[f"{name}-{number}"]),
                     turn["metadata"],
                 )
                 for number, turn in enumerate(dialogue["log"][1::2], 1)
@@ -108,9 +108,7 @@ def _goals(goal: dict[str, Any]) -> dict[str, Goal]:
     }
 
 
-def _masked(turn: dict[str, Any]) -> str:
-    if not turn.get("span_info"):
-        return str(turn["text"])
+def _reference(turn: dict[str, Any]) -> str:
     text = normalise(turn["text"])
     found = ((span.find(text), span.slot) for span in spans(turn))
-    return replace(text, ((*match.span(), slot) for match, slot in found if match))
+    return with_kinds(replace(text, ((*match.span(), slot) for match, slot in found if match)))

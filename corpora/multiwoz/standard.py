@@ -33,8 +33,13 @@ _DOMAIN = re.compile(rf"\[({'|'.join(DOMAINS)})_")
 
 
 def standardise(text: str) -> str:
-    text = _PLACEHOLDER.sub(lambda match: kind_of(match[2], match[1][:-1]), normalise(text))
-    return _ENDING.sub(r"\1", text)
+    return with_kinds(normalise(text))
+
+
+def with_kinds(text: str) -> str:
+    """For text that is already normalised."""
+    text = _PLACEHOLDER.sub(lambda match: kind_of(match[2], match[1][:-1]), text)
+    return _ENDING.sub(r"\1", text) if " -" in text else text
 
 
 @lru_cache(maxsize=1024)

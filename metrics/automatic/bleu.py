@@ -32,6 +32,19 @@ def bleu_counts(replies: Sequence[str], references: Sequence[Sequence[str]]) -> 
     return np.column_stack([*columns, totals(lengths, ORDER)])
 
 
+class BleuCounts:
+    """`bleu_counts` for pairs, each counted only once."""
+
+    def __init__(self) -> None:
+        self._known: dict[Pair, list[int]] = {}
+
+    def __call__(self, pairs: Sequence[Pair]) -> Ints:
+        if new := [pair for pair in dict.fromkeys(pairs) if pair not in self._known]:
+            counts = bleu_counts([pair.reply for pair in new], [pair.references for pair in new])
+            self._known.update(zip(new, counts.tolist(), strict=True))
+        return np.array([self._known[pair] for pair in pairs], np.int64)
+
+
 def bleu_from(counts: Sequence[int], order: int = ORDER) -> float:
     """Corpus BLEU, from the sum of a system's rows of `bleu_counts`."""
     return BLEU.compute_bleu(
@@ -63,11 +76,11 @@ class Bleu(PairScorer):
 
     def __init__(self, inputs: Inputs) -> None:
         super().__init__(inputs)
-        self._counts: dict[Pair, list[int]] = {}
+        self._counts = inputs.shared(BleuCounts, BleuCounts)
 
     def rows(self, cases: Sequence[Pair]) -> Iterator[dict[Pair, Row]]:
         for chunk in in_chunks(cases):
-            counts = np.array(self._counted(chunk))
+            counts = self._counts(chunk)
             columns = [sentence_bleu(counts, order).tolist() for order in range(1, ORDER + 1)]
             names = [f"bleu_{order}" for order in range(1, ORDER + 1)]
             yield {
@@ -78,14 +91,8 @@ class Bleu(PairScorer):
     def pooled(
         self, column: str, cases: Sequence[Pair], values: Sequence[float]
     ) -> tuple[float, str]:
-        counts = [sum(column) for column in zip(*self._counted(cases), strict=True)]
+        counts = self._counts(cases).sum(axis=0).tolist()
         numbers = {len(pair.references) for pair in cases}
         references = f"|nrefs:{numbers.pop() if len(numbers) == 1 else 'var'}|case"
         signature = SIGNATURE.replace("eff:yes", "eff:no").replace("|case", references)
         return bleu_from(counts, int(column[-1])), signature
-
-    def _counted(self, cases: Sequence[Pair]) -> list[list[int]]:
-        if new := [pair for pair in dict.fromkeys(cases) if pair not in self._counts]:
-            counts = bleu_counts([pair.reply for pair in new], [pair.references for pair in new])
-            self._counts.update(zip(new, counts.tolist(), strict=True))
-        return [self._counts[pair] for pair in cases]

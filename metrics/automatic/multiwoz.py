@@ -16,8 +16,8 @@ from corpora.items import Item, ItemSet, System
 from corpora.multiwoz.gold import Gold, GoldDialogue
 from corpora.multiwoz.predictions import Predictions, Turn, as_predictions, turn_of
 from corpora.multiwoz.reader import ActiveDomain, MultiWOZ
-from metrics.automatic.base import Inputs, SystemRow, SystemScorer, share
-from metrics.automatic.bleu import bleu_counts, bleu_from
+from metrics.automatic.base import Inputs, Pair, SystemRow, SystemScorer, share
+from metrics.automatic.bleu import BleuCounts, bleu_from
 from metrics.automatic.goals import Outcome, Said, outcome_of
 from metrics.automatic.ngrams import Ints
 from metrics.automatic.options import Domains
@@ -51,6 +51,7 @@ def score_dialogues(
     domains: Domains = "given",
     *,
     may_stop_early: bool = False,
+    counter: BleuCounts | None = None,
 ) -> dict[str, ScoredDialogue]:
     """`replies` are one system's, by item id. Dialogues that lack a turn or a goal are left out.
 
@@ -64,13 +65,12 @@ def score_dialogues(
         given = [turns[item] for item in gold.item_ids(name) if item in turns]
         if dialogue.goals and given and (may_stop_early or len(given) == len(dialogue.turns)):
             kept[name] = given
-    counts = bleu_counts(
-        [turn.response for given in kept.values() for turn in given],
+    counts = (counter or BleuCounts())(
         [
-            (turn.reference,)
+            Pair(turn.response, (true.reference,))
             for name, given in kept.items()
-            for turn in gold.dialogues[name].turns[: len(given)]
-        ],
+            for turn, true in zip(given, gold.dialogues[name].turns, strict=False)
+        ]
     )
     found, first = {}, 0
     for name, given in kept.items():
@@ -127,7 +127,13 @@ class StandardScoring(SystemScorer):
     def row(self, system: str, items: Sequence[Item]) -> SystemRow:
         found, domains = self._predictions, self.inputs.options.domains
         turns = found.turns[system]
-        dialogues = score_dialogues(found.gold, turns, domains, may_stop_early=found.by_dialogue)
+        dialogues = score_dialogues(
+            found.gold,
+            turns,
+            domains,
+            may_stop_early=found.by_dialogue,
+            counter=self.inputs.shared(BleuCounts, BleuCounts),
+        )
         own_states, domains = conventions(turns.values(), domains)
         return SystemRow(
             asdict(summarise(dialogues.values())) if dialogues else {},

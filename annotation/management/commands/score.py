@@ -22,7 +22,6 @@ from annotation.management.replies import read_replies
 from annotation.management.waiting import progress_bar
 from annotation.queries.scoring import inputs_of, with_usr_folder
 from annotation.queries.studies import study_named
-from annotation.reports.exports import score_table
 from corpora.config import StudyConfig, read_config, with_preset
 from corpora.errors import InputError
 from corpora.presets import PRESETS, THESIS_RUBRIC
@@ -157,6 +156,8 @@ def _is_place(key: str, text: str) -> bool:
 
 def _render(scoring: Scoring, found: dict[str, Scores], kind: str) -> str:
     if kind in ("csv", "jsonl"):
+        from annotation.reports.exports import score_table  # It is slow to import.
+
         keys = [(item.id, system) for item in scoring.inputs.items for system in item.replies]
         by_reply = {
             name: scores.replies if entry_of(name).by_reply else spread_over(keys, scores.systems)
