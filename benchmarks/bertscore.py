@@ -108,7 +108,9 @@ def main() -> None:
     paths = [options.data / f"multiwoz-systems/{system}.json" for system in SYSTEMS]
     items = read_predictions(paths, MultiWOZ(options.data / "multiwoz/2.1")).item_set.items
     # The package crashes on an empty text.
-    items = [item for item in items if all(map(str.strip, [*item.replies.values(), *item.references]))]
+    items = [
+        item for item in items if all(map(str.strip, [*item.replies.values(), *item.references]))
+    ]
     on_gpu = pick_device().type == "cuda"
     items = Random(options.seed).sample(items, options.turns or (len(items) if on_gpu else 60))
     print(torch.cuda.get_device_name() if on_gpu else f"{torch.get_num_threads()} CPU threads")
