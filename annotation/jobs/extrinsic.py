@@ -78,6 +78,7 @@ def perform(job: Job, progress: Progress) -> dict[str, Any]:
     ]
     location, path = new_location("items", ".jsonl")
     write_items(ItemSet(answered, systems), path)
+    progress(len(items), len(items), f"3 models, on {len(items):,} test turns")
     rows = compare(measured, np.random.default_rng(shared.seed))
     return {
         "figures": {
