@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from annotation.actions import pages
 from annotation.actions.jobs import add_job
+from annotation.actions.locking import in_turn
 from annotation.models import Annotator, Job, Page, Study, System, Turn
 from annotation.protocols import protocol_of
 from annotation.protocols.material import Chat, Material
@@ -21,7 +22,7 @@ _LATENCIES_KEPT = 20
 _MARGIN = 1.5
 
 
-@transaction.atomic
+@in_turn()
 def say(
     annotator: Annotator, page_id: int, chat: int, number: int, text: str, work: pages.Work
 ) -> Page:

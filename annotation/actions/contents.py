@@ -1,6 +1,6 @@
 """A study's items and systems: storing them, and adding to them later."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from random import Random
 from typing import Any
@@ -11,10 +11,11 @@ from pydantic import ValidationError
 from annotation.actions import jobs
 from annotation.actions.dealing import DEALT, deal, deal_afresh
 from annotation.actions.generating import check_system
-from annotation.actions.locking import check_hosted, lock, mark_changed
+from annotation.actions.locking import check_hosted, in_turn, lock, mark_changed
 from annotation.actions.scores import UPLOADED, request_scores
 from annotation.models import Item, Reply, Score, Study, System
 from annotation.queries.studies import has_started, items_of
+from annotation.rows import Rows
 from corpora import items as values
 from corpora.errors import InputError, first_fault
 from corpora.items import ItemSet, Role
@@ -23,6 +24,20 @@ from corpora.names import Spellings
 from corpora.sampling import with_control, with_original
 from generation.settings import SystemSpec
 from metrics.statistics.wording import counted
+
+_ITEMS, _REPLIES = Rows(Item), Rows(Reply)
+_ITEM_COLUMNS = (
+    "study_id",
+    "name",
+    "number",
+    "dialogue",
+    "references",
+    "grounding",
+    "context",
+    "words",
+)
+_ITEMS_A_PART = 1000
+_DONORS = 500  # of the study's own items, for the controls of a few new ones
 
 
 def with_roles(
@@ -83,31 +98,27 @@ def store(study: Study, item_set: ItemSet) -> None:
     systems = dict(study.systems.values_list("name", "pk"))
     for name in (name for name in item_set.systems if name not in systems):
         systems[name] = study.systems.create(name=name, **vars(item_set.systems[name])).pk
-    rows = Item.objects.bulk_create(
-        (
-            Item(
-                study_id=study.pk,
-                name=item.id,
-                number=number,
-                dialogue=item.dialogue,
-                context=[message.as_json() for message in item.context],
-                words="\n".join([item.id, *(m.content for m in item.context)]).casefold(),
-                references=item.references,
-                grounding=item.grounding,
+    for start in range(0, len(item_set.items), _ITEMS_A_PART):
+        items = list(enumerate(item_set.items[start : start + _ITEMS_A_PART], study.item_count))
+        rows = [
+            (
+                *(study.pk, item.id, number, item.dialogue, item.references, item.grounding),
+                [message.as_json() for message in item.context],
+                "\n".join([item.id, *(message.content for message in item.context)]).casefold(),
             )
-            for number, item in enumerate(item_set.items, study.item_count)
-        ),
-        batch_size=2000,
-    )
-    Reply.objects.bulk_create(
-        (
-            Reply(item_id=row.pk, system_id=systems[name], text=text)
-            for row, item in zip(rows, item_set.items, strict=True)
-            for name, text in item.replies.items()
-        ),
-        batch_size=5000,
-    )
-    study.item_count += len(rows)
+            for number, item in items
+        ]
+        with in_turn():
+            _ITEMS.insert_all(_ITEM_COLUMNS, rows)
+            ids = dict(study.items.filter(number__gte=study.item_count).values_list("number", "pk"))
+            _store_replies(
+                (ids[n], systems[s], text) for n, i in items for s, text in i.replies.items()
+            )
+        study.item_count += len(items)
+
+
+def _store_replies(rows: Iterable[tuple[int, int, str]]) -> None:
+    _REPLIES.insert_all(("item_id", "system_id", "text"), rows)
 
 
 @transaction.atomic
@@ -119,7 +130,10 @@ def extend(study: Study, item_set: ItemSet) -> int:
     item_set = openings(item_set) if study.live else item_set
     if strangers := [name for name in item_set.systems if name not in roles]:
         raise InputError(f"the study has no system {strangers[0]}, only {', '.join(roles)}")
-    known = {item.id: item for item in items_of(study)}
+    taken = dict(study.items.values_list("name", "number"))
+    again = [taken[item.id] for item in item_set.items if item.id in taken]
+    among = study.items.filter(number__lte=max([_DONORS, *again]))
+    known = {item.id: item for item in items_of(study, among)}
     for item in (item for item in item_set.items if item.id in known):
         old = known[item.id]
         same = all(
@@ -161,14 +175,8 @@ def add_system(study: Study, name: str, system: values.System, replies: Mapping[
     study = lock(study.pk)
     check_new_system(study, name)
     row = System.objects.create(study=study, name=name, **vars(system))
-    Reply.objects.bulk_create(
-        (
-            Reply(item_id=pk, system=row, text=replies[item])
-            for item, pk in study.items.order_by("number").values_list("name", "pk")
-            if item in replies
-        ),
-        batch_size=5000,
-    )
+    items = list(study.items.order_by("number").values_list("name", "pk"))
+    _store_replies((pk, row.pk, replies[item]) for item, pk in items if item in replies)
     _deal_for_new_system(study)
     _score_again(study)
 

@@ -1,21 +1,36 @@
 """Makes the slots that a design asks for. The caller holds the study's lock and saves it."""
 
 from collections import Counter
-from collections.abc import Iterator
-from itertools import groupby
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, groupby, islice
 from random import Random
 
 from django.db.models import Count, Max
 
+from annotation.actions.locking import in_turn
 from annotation.actions.rounds import check_budget, deal_round
 from annotation.actions.slots import promote_surplus
 from annotation.models import Page, Reply, Slot, Study
 from annotation.protocols import protocol_of
+from annotation.rows import Rows
 from corpora.errors import InputError
 from corpora.limits import MAX_SLOTS
 
 # The columns of a study that dealing changes.
 DEALT = ("orders_dealt", "hands_dealt", "common_pages", "most_pages", "contenders", "undealt")
+
+_SLOTS = Rows(Slot)
+_SLOTS_A_PART = 10_000
+
+
+@dataclass(slots=True)
+class _NewSlot:
+    item_id: int
+    systems: str
+    rank: int
+    row: int
+    hand: int | None = None
 
 
 def deal(study: Study) -> None:
@@ -43,7 +58,13 @@ def deal(study: Study) -> None:
     study.most_pages = study.common_pages + len(groups)
     last_hand = study.slots.aggregate(last=Max("hand"))["last"]
     _cut(study, [slots for slots in groups if slots], 0 if last_hand is None else last_hand + 1)
-    Slot.objects.bulk_create((slot for slots in groups for slot in slots), batch_size=5000)
+    new = chain.from_iterable(groups)
+    while part := list(islice(new, _SLOTS_A_PART)):
+        with in_turn():
+            rows = ((study.pk, s.item_id, s.systems, s.rank, s.row, s.hand, False) for s in part)
+            _SLOTS.insert_all(
+                ("study_id", "item_id", "systems", "rank", "row", "hand", "filled"), rows
+            )
     surplus = Page.objects.filter(annotator__study=study, status=Page.Status.SURPLUS)
     for item_id, systems in list(surplus.values_list("item_id", "systems")):
         promote_surplus(study, item_id, systems)
@@ -108,24 +129,26 @@ def _groups(study: Study, start: int, stop: int) -> Iterator[tuple[int, str]]:
     # Otherwise everyone would meet the systems in the same order.
     rng = Random(f"{study.seed}/groups")
     for item_id, by_system in texts:
-        groups = protocol.groups(by_system)
-        rng.shuffle(groups)
+        if len(groups := protocol.groups(by_system)) > 1:
+            rng.shuffle(groups)
         yield from ((item_id, " ".join(map(str, group))) for group in groups)
 
 
-def _slots(study: Study, item_id: int, systems: str, dealt: int, rows: Counter[str]) -> list[Slot]:
+def _slots(
+    study: Study, item_id: int, systems: str, dealt: int, rows: Counter[str]
+) -> list[_NewSlot]:
     slots = []
     for _ in range(study.overlap - dealt):
         rank = study.orders_dealt
         # Each pair of systems has its own run of orders, so that its sides are balanced.
         row = rows[systems] if systems else rank
-        slots.append(Slot(study_id=study.pk, item_id=item_id, systems=systems, rank=rank, row=row))
+        slots.append(_NewSlot(item_id, systems, rank, row))
         study.orders_dealt += 1
         rows[systems] += 1
     return slots
 
 
-def _cut(study: Study, groups: list[list[Slot]], first_hand: int) -> None:
+def _cut(study: Study, groups: Sequence[Sequence[Slot | _NewSlot]], first_hand: int) -> None:
     """Under a quota, slots are cut into hands, each one person's share and with nothing twice.
 
     People whose quotas add up to the slots then fill them all, in whatever order they work.

@@ -3,17 +3,23 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotation.actions import slots
 from annotation.actions.entry import Exercise, pending_exercise, pending_step
-from annotation.actions.locking import lock, mark_changed
+from annotation.actions.locking import in_turn, lock, mark_changed
 from annotation.models import Annotator, Page, Revision, Study
 from annotation.protocols.answers import Answers
 from annotation.protocols.attention import draw_check
-from annotation.queries.pages import checked_answers, is_attentive, order_for
+from annotation.queries.pages import (
+    ANNOTATORS,
+    PAGES,
+    checked_answers,
+    is_attentive,
+    order_for,
+    own_page,
+)
 from corpora.errors import InputError
 
 NoPage = Literal["done", "wait", "paused", "closed", "entry", "not_passed", "withdrawn"]
@@ -37,15 +43,15 @@ class Work:
     revision: int = 1
 
 
-@transaction.atomic
+@in_turn()
 def next_page(annotator: Annotator) -> Offer:
     return _next(_begin(annotator), annotator)
 
 
-@transaction.atomic
+@in_turn()
 def save_draft(annotator: Annotator, page_id: int, work: Work) -> None:
     study = _begin(annotator)
-    page = annotator.pages.get(pk=page_id)
+    page = own_page(annotator, page_id)
     if page.submitted_at:
         raise ConflictError(_("This page has already been submitted."), page.revision)
     # Merged, not replaced, so that a second tab cannot wipe the first one's ratings.
@@ -53,15 +59,15 @@ def save_draft(annotator: Annotator, page_id: int, work: Work) -> None:
         page.answers.setdefault(key, {}).update(ratings)
     _remark(page, work)
     page.seconds = max(page.seconds or 0, work.seconds or 0) or None
-    page.save(update_fields=["answers", "comment", "flagged", "seconds"])
+    PAGES.update(page, "answers", "comment", "flagged", "seconds")
     _renew(study, annotator, page)
 
 
-@transaction.atomic
+@in_turn()
 def submit(annotator: Annotator, page_id: int, work: Work) -> Offer:
     """Store the answers and return the next page. Repeating a submit changes nothing."""
     study = _begin(annotator)
-    page = annotator.pages.get(pk=page_id)
+    page = own_page(annotator, page_id)
     answers = checked_answers(study, page, work.answers, whole=True)
     reason = page.comment if work.comment is None else work.comment
     if study.briefing.reason and not reason.strip():
@@ -77,11 +83,11 @@ def submit(annotator: Annotator, page_id: int, work: Work) -> Offer:
     return _next(study, annotator)
 
 
-@transaction.atomic
+@in_turn()
 def skip(annotator: Annotator, page_id: int, work: Work) -> Offer:
     """Give the item back, with any comment. It does not count towards the quota."""
     study = _begin(annotator)
-    page = annotator.pages.get(pk=page_id)
+    page = own_page(annotator, page_id)
     if not study.briefing.skipping:
         raise InputError(_("This study does not allow skipping."))
     if page.submitted_at:
@@ -98,7 +104,8 @@ def skip(annotator: Annotator, page_id: int, work: Work) -> Offer:
 
 def _begin(annotator: Annotator) -> Study:
     study = lock(annotator.study_id)
-    annotator.refresh_from_db()
+    # It may have changed while this request waited for its turn.
+    vars(annotator).update(vars(ANNOTATORS.get("WHERE id = %s", annotator.pk)))
     annotator.study = study
     return study
 
@@ -116,7 +123,7 @@ def _next(study: Study, annotator: Annotator) -> Offer:
         return "entry"
     if exercise := pending_exercise(annotator):
         return exercise
-    if page := annotator.pages.filter(status=Page.Status.OPEN).first():
+    if page := PAGES.first("WHERE annotator_id = %s AND status = 'open'", annotator.pk):
         _renew(study, annotator, page)
         return page
     if study.quota and annotator.pages_taken >= study.quota:
@@ -132,19 +139,21 @@ def _next(study: Study, annotator: Annotator) -> Offer:
     else:
         return "wait" if slots.more_may_come(study, annotator) else "done"
     annotator.pages_opened += 1
-    annotator.save(update_fields=["pages_opened", "next_rank", "hand"])
+    ANNOTATORS.update(annotator, "pages_opened", "next_rank", "hand")
     # The order belongs to the slot, so abandoned pages do not upset the balance.
     order = order_for(study, slot.item_id, slot.systems, slot.row)
-    return Page.objects.create(
-        annotator=annotator,
+    page = Page(
+        annotator_id=annotator.pk,
         item_id=slot.item_id,
-        slot=None if common else slot,
+        slot_id=None if common else slot.pk,
+        opened_at=timezone.now(),
         systems=slot.systems,
         round=slot.round,
         number=annotator.pages_opened,
         order=order,
         attention=draw_check(study, annotator, len(order)),
     )
+    return PAGES.insert(page)
 
 
 def _renew(study: Study, annotator: Annotator, page: Page) -> None:
@@ -168,7 +177,7 @@ def _store(study: Study, annotator: Annotator, page: Page, answers: Answers, wor
     page.seconds = elapsed if work.seconds is None else work.seconds
     if annotator.left_out:
         page.status = Page.Status.EXCLUDED
-        page.save()
+        PAGES.update(page, *slots.SUBMITTED)
     else:
         slots.seat(study, page)
     mark_changed(study)

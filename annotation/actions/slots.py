@@ -2,12 +2,24 @@
 
 from datetime import timedelta
 
-from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation.actions.locking import mark_changed
 from annotation.actions.rounds import deal_round_if_due
 from annotation.models import Annotator, Page, Slot, Study
+from annotation.queries.pages import PAGES
+from annotation.rows import Rows, fetch
+
+# What a submit sets in a page.
+SUBMITTED = (
+    *("answers", "comment", "flagged", "attentive", "seconds", "revision", "submitted_at"),
+    *("status", "slot_id"),
+)
+
+_SLOTS = Rows(Slot)
+_FREE = "(leased_until IS NULL OR leased_until <= %s)"
+_IN_HAND = "hand IS NOT NULL AND hand = %s"  # The first part lets SQLite use the partial index.
 
 
 def lease_next(study: Study, annotator: Annotator) -> Slot | None:
@@ -30,7 +42,7 @@ def more_may_come(study: Study, annotator: Annotator) -> bool:
     """Whether a lease that lapses, or another round, could leave this annotator work."""
     if study.undealt and annotator.pages_opened < study.item_count:
         return True
-    return _unseen(study, study.slots.filter(filled=False), annotator).exists()
+    return _SLOTS.first(f"{_unseen(study, annotator)} LIMIT 1") is not None
 
 
 def renew(study: Study, page: Page) -> None:
@@ -48,9 +60,12 @@ def seat(study: Study, page: Page) -> None:
     if page.slot_id is None and not common:
         page.slot = _take_like(page)
     if page.slot_id is not None:
-        Slot.objects.filter(pk=page.slot_id).update(filled=True, leased_until=None)
+        fetch(
+            "UPDATE annotation_slot SET filled = TRUE, leased_until = NULL WHERE id = %s",
+            page.slot_id,
+        )
     page.status = Page.Status.COUNTED if common or page.slot_id else Page.Status.SURPLUS
-    page.save()
+    PAGES.update(page, *SUBMITTED)
 
 
 def release(study: Study, pages: QuerySet[Page]) -> None:
@@ -75,45 +90,49 @@ def promote_surplus(study: Study, item_id: int, systems: str) -> bool:
 
 def _lease(study: Study, slot_id: int) -> None:
     until = timezone.now() + timedelta(minutes=study.lease_minutes)
-    Slot.objects.filter(pk=slot_id).update(leased_until=until)
+    fetch("UPDATE annotation_slot SET leased_until = %s WHERE id = %s", until, slot_id)
 
 
-def _available(slots: QuerySet[Slot]) -> QuerySet[Slot]:
-    return slots.filter(Q(leased_until=None) | Q(leased_until__lte=timezone.now()), filled=False)
-
-
-def _unseen(study: Study, slots: QuerySet[Slot], annotator: Annotator) -> QuerySet[Slot]:
-    seen = Page.objects.filter(annotator=annotator, item=OuterRef("item"))
+def _unseen(study: Study, annotator: Annotator) -> str:
+    """The condition for the unfilled slots that this annotator could be given."""
     # Under a budget an item comes again in other company, which may include the same replies.
-    return slots.filter(~Exists(seen if study.budget else seen.filter(systems=OuterRef("systems"))))
+    alike = "" if study.budget else "AND systems = annotation_slot.systems"
+    return f"""WHERE study_id = {study.pk:d} AND  NOT filled AND NOT EXISTS (
+        SELECT 1 FROM annotation_page
+        WHERE annotator_id = {annotator.pk:d} AND item_id = annotation_slot.item_id {alike})"""
 
 
-def _offered(study: Study, annotator: Annotator) -> QuerySet[Slot]:
-    return _unseen(study, _available(study.slots.all()), annotator).order_by("rank")
+def _offer(study: Study, annotator: Annotator, condition: str, value: int) -> Slot | None:
+    clauses = f"{_unseen(study, annotator)} AND {_FREE} AND {condition} ORDER BY rank LIMIT 1"
+    return _SLOTS.first(clauses, timezone.now(), value)
 
 
 def _take_like(page: Page) -> Slot | None:
-    slots = _available(Slot.objects.filter(item_id=page.item_id, systems=page.systems))
-    if slot := slots.order_by(F("leased_until").asc(nulls_first=True)).first():
+    like = f"WHERE item_id = %s AND systems = %s AND NOT filled AND {_FREE}"
+    values = (page.item_id, page.systems, timezone.now())
+    if slot := _SLOTS.first(f"{like} ORDER BY leased_until NULLS FIRST LIMIT 1", *values):
         Page.objects.filter(slot=slot).update(slot=None)
     return slot
 
 
 def _next_in_rank(study: Study, annotator: Annotator) -> Slot | None:
-    offered = _offered(study, annotator)
-    return offered.filter(rank__gte=annotator.next_rank).first() or offered.first()
+    onward = _offer(study, annotator, "rank >= %s", annotator.next_rank)
+    return onward or _offer(study, annotator, "rank < %s", annotator.next_rank)
 
 
 def _in_hand(study: Study, annotator: Annotator) -> Slot | None:
-    offered = _offered(study, annotator)
-    if annotator.hand is not None and (slot := offered.filter(hand=annotator.hand).first()):
+    if annotator.hand is not None and (slot := _offer(study, annotator, _IN_HAND, annotator.hand)):
         return slot
-    if slot := offered.filter(hand=study.hands_dealt).first():
+    if slot := _offer(study, annotator, _IN_HAND, study.hands_dealt):
         study.hands_dealt += 1
         study.save(update_fields=["hands_dealt"])
     # Every hand is out, so take up the fullest: it is the likeliest to have been abandoned.
-    elif fullest := offered.values("hand").annotate(n=Count("pk")).order_by("-n", "hand").first():
-        slot = offered.filter(hand=fullest["hand"]).first()
+    elif fullest := fetch(
+        f"""SELECT hand FROM annotation_slot {_unseen(study, annotator)} AND {_FREE}
+        GROUP BY hand ORDER BY COUNT(*) DESC, hand LIMIT 1""",
+        timezone.now(),
+    ):
+        slot = _offer(study, annotator, _IN_HAND, fullest[0][0])
     if slot:
         annotator.hand = slot.hand
     return slot

@@ -1,11 +1,17 @@
 """A study's life: made, copied, shared, stopped and deleted."""
 
 import re
+from contextlib import suppress
+from datetime import timedelta
 from typing import Any
 
+from django.conf import settings
 from django.contrib.auth.models import User
-from django.db import IntegrityError, transaction
+from django.db import DatabaseError, IntegrityError, transaction
+from django.db.models import Q
+from django.utils import timezone
 from django.utils.text import slugify
+from filelock import FileLock
 
 from annotation.actions import contents
 from annotation.actions.dealing import deal_afresh
@@ -23,6 +29,7 @@ from corpora.ratings_file import Ratings
 from metrics.automatic.registry import check_names
 
 NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}"
+_LONGEST_IMPORT = timedelta(hours=6)
 
 
 def create_study(
@@ -42,20 +49,33 @@ def create_study(
     else:
         item_set = contents.with_roles(item_set, config.systems, config.seed)
         contents.check_replies(item_set)
-    with transaction.atomic():
-        study = _insert(name, config, owner=owner, state=state, simulated=simulated)
-        contents.check_room(study, len(item_set.systems))
-        contents.store(study, item_set)
-        deal_afresh(study)
-        study.save()
-        if config.live:
-            for system, spec in config.chat.systems.items():
-                contents.add_live_system(study, system, spec)
-                study.systems.filter(name=system).update(role=config.systems.get(system, "model"))
-            if not study.slots.exists():  # It has too few systems as yet.
-                set_state(study, Study.State.DRAFT)
-            study.refresh_from_db()
+    # This machine's imports take turns, so one of this name that is still `storing` was killed.
+    with FileLock(settings.REJOINDER_HOME / "import.lock"):
+        old = Q(created_at__lt=timezone.now() - _LONGEST_IMPORT)
+        for abandoned in Study.objects.filter(Q(name=name) | old, storing=True):
+            delete_study(abandoned, abandoned.name)
+        study = _insert(name, config, owner=owner, state=state, simulated=simulated, storing=True)
+        try:
+            _fill(study, item_set, config)
+        except BaseException:
+            with suppress(DatabaseError):  # It stays hidden, and a later import clears it away.
+                delete_study(study, name)
+            raise
     return study
+
+
+def _fill(study: Study, item_set: ItemSet, config: StudyConfig) -> None:
+    contents.check_room(study, len(item_set.systems))
+    contents.store(study, item_set)
+    deal_afresh(study)
+    study.save()
+    for system, spec in config.chat.systems.items():
+        contents.add_live_system(study, system, spec)
+        study.systems.filter(name=system).update(role=config.systems.get(system, "model"))
+    study.refresh_from_db()
+    # A live study may have too few systems as yet.
+    study.state, study.storing = study.state if study.slots.exists() else Study.State.DRAFT, False
+    study.save(update_fields=["state", "storing"])
 
 
 @transaction.atomic
@@ -175,8 +195,8 @@ def _insert(name: str, config: StudyConfig, *, imported: bool = False, **columns
         )
     columns |= columns_for(config, imported=imported)
     try:
-        return Study.objects.create(
-            name=name, title=config.title or name, imported=imported, **columns
-        )
+        with transaction.atomic():
+            title = config.title or name
+            return Study.objects.create(name=name, title=title, imported=imported, **columns)
     except IntegrityError as error:
         raise InputError(f"a study named {name} already exists") from error

@@ -9,7 +9,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied, RequestDataTooBig, SuspiciousOperation
 from django.db.models import QuerySet
-from django.http import Http404, HttpResponse
+from django.http import Http404, HttpResponseBase
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -97,7 +97,7 @@ def operation(
     lists: type[BaseModel] | None = None,
     status: int = 200,
     waits: type[BaseModel] | None = None,
-) -> Callable[[Callable[..., Any]], Callable[..., HttpResponse]]:
+) -> Callable[[Callable[..., Any]], Callable[..., HttpResponseBase]]:
     """The one declaration both checks the request and describes it in the OpenAPI schema.
 
     The method is passed `body` and `query` as instances. `waits` is what a 202 holds.
@@ -107,15 +107,15 @@ def operation(
     responses = {(code, "*/*") if gives is bytes else code: answer, "4XX": Error}
     asked = [model for model in (query, Paging if lists else None) if model]
 
-    def decorate(method: Callable[..., Any]) -> Callable[..., HttpResponse]:
+    def decorate(method: Callable[..., Any]) -> Callable[..., HttpResponseBase]:
         @wraps(method)
-        def handle(view: APIView, request: Request, **arguments: Any) -> HttpResponse:
+        def handle(view: APIView, request: Request, **arguments: Any) -> HttpResponseBase:
             if body:
                 arguments["body"] = _checked(body, _json_text(request))
             if query:
                 arguments["query"] = _checked(query, request.query_params.dict())
             result = method(view, request, **arguments)
-            if isinstance(result, HttpResponse):
+            if isinstance(result, HttpResponseBase):
                 return result
             if isinstance(result, Listing):
                 return _page_of(result, request)

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from django.http import HttpResponse
+from django.http import HttpResponse, HttpResponseBase
 from pydantic import BaseModel, ConfigDict, Field
 from rest_framework.request import Request
 
@@ -108,5 +108,5 @@ class Export(Resource):
     )
     def get(
         self, request: Request, name: str, table: str, kind: str, query: Identities
-    ) -> HttpResponse:
+    ) -> HttpResponseBase:
         return export(study_for(request.user, name), table, kind, query.address(request))

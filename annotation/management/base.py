@@ -1,11 +1,13 @@
 """What every command shares: migrating, plain errors, and where results go."""
 
+import io
 import os
+import shutil
 import sys
 from argparse import ArgumentTypeError
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 from django.core.management import BaseCommand, CommandError, CommandParser
 from django.db import OperationalError
@@ -53,16 +55,20 @@ class RejoinderCommand(BaseCommand):
 
     def deliver(self, result: str | bytes, output: Path | None) -> None:
         data = result.encode() if isinstance(result, str) else result
+        self.deliver_file(io.BytesIO(data), output, is_text=isinstance(result, str))
+
+    def deliver_file(self, file: IO[bytes], output: Path | None, *, is_text: bool) -> None:
         if output is not None:
             try:
-                output.write_bytes(data)
+                with output.open("wb") as copy:
+                    shutil.copyfileobj(file, copy)
             except OSError as error:
                 raise InputError(f"cannot be written: {error.strerror}", output) from error
-        elif isinstance(result, bytes) and self.stdout.isatty():
+        elif not is_text and self.stdout.isatty():
             raise InputError("this format is not text; give --output FILE, or redirect it")
         else:
             self.stdout.flush()
-            self.stdout.buffer.write(data)
+            shutil.copyfileobj(file, self.stdout.buffer)
             self.stdout.flush()
 
 

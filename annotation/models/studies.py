@@ -1,13 +1,22 @@
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import Any
 
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
+from pydantic import BaseModel
+from pydantic_core import to_json
 
 from corpora.briefing import Briefing
 from corpora.config import Chat
 from corpora.limits import MAX_NAME
 from corpora.rubric import Criterion
+
+
+@lru_cache(maxsize=1024)
+def _parsed(model: type[BaseModel], text: bytes) -> Any:
+    """Every request needs its study's settings, which seldom change and are frozen."""
+    return model.model_validate_json(text)
 
 
 class Study(models.Model):
@@ -30,6 +39,8 @@ class Study(models.Model):
     seed = models.PositiveIntegerField(default=0)
     simulated = models.BooleanField(default=False)
     imported = models.BooleanField(default=False)  # Its ratings were collected elsewhere.
+    # An import is stored in parts, so that others can write meanwhile. Until then nobody sees it.
+    storing = models.BooleanField(default=False)
     archived = models.BooleanField(default=False)
 
     # With none, as when it was made on the command line, it belongs to the superusers.
@@ -75,15 +86,15 @@ class Study(models.Model):
 
     @cached_property
     def criteria(self) -> list[Criterion]:
-        return [Criterion.model_validate(criterion) for criterion in self.rubric]
+        return [_parsed(Criterion, to_json(criterion)) for criterion in self.rubric]
 
     @cached_property
     def briefing(self) -> Briefing:
-        return Briefing.model_validate(self.instructions)
+        return _parsed(Briefing, to_json(self.instructions))
 
     @cached_property
     def chatting(self) -> Chat:
-        return Chat.model_validate(self.chat)
+        return _parsed(Chat, to_json(self.chat))
 
     @property
     def main_criterion(self) -> Criterion:

@@ -27,7 +27,7 @@ def researcher_named(username: str) -> User:
 
 def visible_studies(user: Visitor) -> QuerySet[Study]:
     shared = Study.shared_with.through.objects.filter(user=user.pk or 0).values("study")
-    return Study.objects.filter(_owned_by(user) | Q(pk__in=shared))
+    return Study.objects.filter(_owned_by(user) | Q(pk__in=shared), storing=False)
 
 
 def study_for(user: Visitor, name: str) -> Study:

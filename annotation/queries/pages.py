@@ -4,17 +4,43 @@ from collections.abc import Sequence
 
 from django.utils.translation import gettext as _
 
-from annotation.models import Page, Reply, Study, Turn
+from annotation.models import Annotator, Item, Page, Study, Turn
 from annotation.protocols import protocol_of
 from annotation.protocols.answers import Answers, check_answers, reply_key
 from annotation.protocols.attention import CHECK_KEY
 from annotation.protocols.material import Material, Replies, opening_of, plain, stored_texts
 from annotation.protocols.ordering import balanced_order
+from annotation.rows import Rows, fetch
 from corpora.errors import InputError
+
+ANNOTATORS = Rows(Annotator, without=("consent",))
+PAGES = Rows(Page)
+
+_ITEMS = Rows(Item, without=("words", "references"))
+_STUDIES = Rows(Study)
+_LARGEST_ID = 2**63 - 1
+
+
+def annotator_for(token: str) -> Annotator | None:
+    found = ANNOTATORS.first("WHERE token = %s AND revoked_at IS NULL", token)
+    if found:
+        found.study = _STUDIES.get("WHERE id = %s", found.study_id)
+    return found
+
+
+def own_page(annotator: Annotator, page_id: int) -> Page:
+    page_id = min(page_id, _LARGEST_ID)
+    return PAGES.get("WHERE id = %s AND annotator_id = %s", page_id, annotator.pk)
+
+
+def item_of(page: Page) -> Item:
+    if not Page.item.is_cached(page):
+        page.item = _ITEMS.get("WHERE id = %s", page.item_id)
+    return page.item
 
 
 def replies_to(item_id: int) -> Replies:
-    rows = Reply.objects.filter(item_id=item_id).values_list("pk", "system_id", "text")
+    rows = fetch("SELECT id, system_id, text FROM annotation_reply WHERE item_id = %s", item_id)
     return {pk: (system, text) for pk, system, text in rows}
 
 
@@ -27,7 +53,7 @@ def order_for(study: Study, item_id: int, systems: str, row: int) -> list[list[i
 
 
 def material_of(study: Study, page: Page) -> Material:
-    context = plain(page.item.context)
+    context = plain(item_of(page).context)
     if not study.live:
         return Material(context, stored_texts(page.order, replies_to(page.item_id)))
     # A preview's page is not stored, and has no annotator.

@@ -4,6 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import cast
 
+from django.db.models import Q, QuerySet
+
+from annotation.models import Item as ItemRow
 from annotation.models import Page, Reply, Score, Study
 from annotation.queries.answers import answer_columns, answer_rows
 from corpora.config import Design, StudyConfig
@@ -18,9 +21,11 @@ from metrics.statistics.report import MetricInfo
 
 
 def study_named(name: str) -> Study:
-    if study := Study.objects.filter(name=name).first():
+    if study := Study.objects.filter(name=name, storing=False).first():
         return study
-    known = ", ".join(Study.objects.order_by("name").values_list("name", flat=True)[:20])
+    known = ", ".join(
+        Study.objects.filter(storing=False).order_by("name").values_list("name", flat=True)[:20]
+    )
     raise InputError(f"there is no study named {name} (studies: {known or 'none yet'})")
 
 
@@ -43,9 +48,10 @@ def config_of(study: Study) -> StudyConfig:
     )
 
 
-def items_of(study: Study) -> list[Item]:
+def items_of(study: Study, among: QuerySet[ItemRow] | None = None) -> list[Item]:
     replies: dict[int, dict[str, str]] = defaultdict(dict)
-    rows = Reply.objects.filter(system__study=study).order_by("system_id")
+    rows = Reply.objects.filter(Q(system__study=study) if among is None else Q(item__in=among))
+    rows = rows.order_by("system_id")
     for item_id, system, text in rows.values_list("item_id", "system__name", "text").iterator():
         replies[item_id][system] = text
     return [
@@ -57,7 +63,7 @@ def items_of(study: Study) -> list[Item]:
             dialogue=item.dialogue,
             grounding=item.grounding,
         )
-        for item in study.items.order_by("number").iterator()
+        for item in (study.items if among is None else among).order_by("number").iterator()
     ]
 
 

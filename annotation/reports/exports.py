@@ -1,17 +1,20 @@
 """A study's tables as files."""
 
+import codecs
 import csv
 import io
-import json
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import chain, islice
+from tempfile import TemporaryFile
+from typing import IO
 
 from django.db.models import Q
+from pydantic_core import to_json
 
 from annotation.models import Page, Study, Turn
 from annotation.queries.annotators import Standing, annotators_of, standings
 from annotation.queries.studies import rating_rows, reply_scores
-from annotation.reports.sheets import workbook_bytes
+from annotation.reports.sheets import write_workbook
 from corpora.ratings_file import ReplyScores
 from corpora.records import Row
 from corpora.tables import FORMULA_START
@@ -20,14 +23,14 @@ TABLES = ("ratings", "scores", "annotators", "remarks", "chats")
 TABLE_FORMATS = ("jsonl", "csv", "xlsx")
 
 
-def study_table(study: Study, table: str, kind: str, address: str | None = None) -> bytes:
+def study_table(study: Study, table: str, kind: str, address: str | None = None) -> IO[bytes]:
     """With the site's `address`, the annotators come with their links and Prolific ids."""
     if table == "scores":
-        return score_table(reply_scores(study), kind, simulated=study.simulated)
+        return io.BytesIO(score_table(reply_scores(study), kind, simulated=study.simulated))
     if table == "annotators":
-        return table_bytes(*_annotators(study, address), kind, table)
+        return table_file(*_annotators(study, address), kind, table)
     tables = {"ratings": rating_rows, "remarks": _remarks, "chats": _chats}
-    return table_bytes(*tables[table](study), kind, table)
+    return table_file(*tables[table](study), kind, table)
 
 
 def _annotators(study: Study, address: str | None) -> tuple[list[str], Iterable[Row]]:
@@ -89,19 +92,32 @@ def score_table(scores: ReplyScores, kind: str, *, simulated: bool = False) -> b
 
 
 def table_bytes(columns: Sequence[str], rows: Iterable[Row], kind: str, name: str) -> bytes:
-    cells = ([row.get(column) for column in columns] for row in rows)
+    with table_file(columns, rows, kind, name) as file:
+        return file.read()
+
+
+def table_file(columns: Sequence[str], rows: Iterable[Row], kind: str, name: str) -> IO[bytes]:
+    """Rows stream into a temporary file, which is returned at its start.
+
+    Sending them straight on would save little, and a failure half-way would look like the end.
+    """
+    file, start = TemporaryFile(), 0  # noqa: SIM115 - The caller closes it.
+    cells = (list(map(row.get, columns)) for row in rows)
     if kind == "xlsx":
-        return workbook_bytes({name: chain([columns], cells)})
-    if kind == "jsonl":
-        encode = json.JSONEncoder(ensure_ascii=False).encode
-        return "".join(
-            encode(dict(zip(columns, row, strict=True))) + "\n" for row in cells
-        ).encode()
-    file = io.StringIO()
-    csv.writer(file).writerows(map(_inert, row) for row in chain([columns], cells))
-    text = file.getvalue()
-    # Excel garbles accents without a byte-order mark, which scripts would rather not have.
-    return text.encode("ascii" if text.isascii() else "utf-8-sig")
+        write_workbook(file, {name: chain([columns], cells)})
+    elif kind == "jsonl":
+        for row in rows:
+            file.write(to_json(dict(zip(columns, map(row.get, columns), strict=True))) + b"\n")
+    else:
+        # Excel garbles accents without a byte-order mark, which scripts would rather not have.
+        start, lines = file.write(codecs.BOM_UTF8), chain([columns], cells)
+        while part := [list(map(_inert, row)) for row in islice(lines, 1000)]:
+            text = io.StringIO()
+            csv.writer(text).writerows(part)
+            file.write(data := text.getvalue().encode())
+            start *= data.isascii()
+    file.seek(start)
+    return file
 
 
 def _inert(value: object) -> object:

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable, Mapping, Sequence
+from typing import IO
 
 from xlsxwriter import Workbook
 
@@ -11,8 +12,12 @@ Value = str | float | bool | None
 
 
 def workbook_bytes(sheets: Mapping[str, Iterable[Sequence[Value]]]) -> bytes:
+    write_workbook(file := io.BytesIO(), sheets)
+    return file.getvalue()
+
+
+def write_workbook(file: IO[bytes], sheets: Mapping[str, Iterable[Sequence[Value]]]) -> None:
     """The first row of each sheet is its heading."""
-    file = io.BytesIO()
     with Workbook(file, {"constant_memory": True}) as workbook:
         bold = workbook.add_format({"bold": True})
         for name, rows in sheets.items():
@@ -41,4 +46,3 @@ def workbook_bytes(sheets: Mapping[str, Iterable[Sequence[Value]]]) -> bytes:
                         raise InputError(
                             f"row {index + 1:,} does not fit in xlsx; use jsonl or csv"
                         )
-    return file.getvalue()

@@ -1,6 +1,6 @@
 """Files, as the dashboard and the API both serve them."""
 
-from django.http import Http404, HttpResponse
+from django.http import FileResponse, Http404, HttpResponse, HttpResponseBase
 from django.utils.http import content_disposition_header
 
 from annotation.models import StoredReport, Study
@@ -25,14 +25,17 @@ _TYPES = {
 }
 
 
-def export(study: Study, table: str, kind: str, address: str | None) -> HttpResponse:
-    content: str | bytes
+def export(study: Study, table: str, kind: str, address: str | None) -> HttpResponseBase:
     if (table, kind) == ("study", "toml"):
         content = config_text(config_of(study))
     elif (table, kind) == ("items", "jsonl"):
         content = "".join(item_lines(item_set_of(study)))
     elif table in TABLES and kind in TABLE_FORMATS:
-        content = study_table(study, table, kind, address)
+        file = study_table(study, table, kind, address)
+        name = f"{study.name}-{table}.{kind}"
+        response = FileResponse(file, as_attachment=True, filename=name, content_type=_TYPES[kind])
+        response.block_size = 1024**2
+        return response
     else:
         raise Http404(f"There is no export named {table}.{kind}.")
     return attachment(study, table, kind, content)

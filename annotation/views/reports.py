@@ -1,7 +1,7 @@
 """Shows and serves the stored report. A job computes it; a request never does."""
 
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
@@ -82,7 +82,7 @@ def download_report(request: HttpRequest, name: str, kind: str) -> HttpResponse:
 
 
 @require_safe
-def download_table(request: HttpRequest, name: str, table: str, kind: str) -> HttpResponse:
+def download_table(request: HttpRequest, name: str, table: str, kind: str) -> HttpResponseBase:
     study = study_for(request.user, name)
     address = site_address(request) if "identities" in request.GET else None
     try:

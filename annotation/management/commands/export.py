@@ -27,5 +27,5 @@ class Command(RejoinderCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         study, kind = study_named(options["study"]), format_of(options, TABLE_FORMATS)
         address = site_address() if options["identities"] else None
-        data = study_table(study, options["table"], kind, address)
-        self.deliver(data if kind == "xlsx" else data.decode(), options["output"])
+        with study_table(study, options["table"], kind, address) as file:
+            self.deliver_file(file, options["output"], is_text=kind != "xlsx")

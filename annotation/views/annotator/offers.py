@@ -1,10 +1,10 @@
 """Pages as the browser is told about them, for annotators and for a researcher's preview."""
 
 import hashlib
-import json
 from typing import Any
 
 from django.utils.translation import gettext as _
+from pydantic_core import to_json
 
 from annotation.actions.chats import chat_state
 from annotation.actions.entry import Exercise, Marks, practice_pages
@@ -28,8 +28,8 @@ _DRAFT = ("answers", "comment", "flagged", "seconds")
 def layout_of(study: Study) -> str:
     """Changes with whatever the server drew into the page, so that a stale page reloads."""
     briefing = study.briefing
-    drawn = json.dumps([study.protocol, study.rubric, briefing.tags, briefing.ties], sort_keys=True)
-    return hashlib.sha256(drawn.encode()).hexdigest()[:8]
+    drawn = to_json([study.protocol, study.rubric, briefing.tags, briefing.ties])
+    return hashlib.sha256(drawn).hexdigest()[:8]
 
 
 def page_context(study: Study) -> dict[str, Any]:

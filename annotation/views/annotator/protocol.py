@@ -14,9 +14,11 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic_core import to_json
 
 from annotation.actions import chats, entry, pages
 from annotation.models import Annotator, Page
+from annotation.queries.pages import annotator_for, own_page
 from annotation.views.annotator.offers import MAX_COMMENT, MAX_MESSAGE, feedback_json, offer_json
 from corpora.errors import InputError, first_fault
 
@@ -46,13 +48,9 @@ class Said(BaseModel):
     chat: Annotated[int, Field(ge=0, le=1)] = 0
 
 
-def annotator_for(token: str) -> Annotator | None:
-    return Annotator.objects.select_related("study").filter(token=token, revoked_at=None).first()
-
-
 def respond(handle: Callable[[], dict[str, Any]]) -> HttpResponse:
     try:
-        return JsonResponse(handle())
+        return HttpResponse(to_json(handle()), "application/json")
     except (Page.DoesNotExist, Annotator.DoesNotExist):
         return JsonResponse({"error": _("You have no such page.")}, status=404)
     except InputError as error:
@@ -134,4 +132,4 @@ def say(request: HttpRequest, annotator: Annotator, page_id: int) -> dict[str, A
 
 @_endpoint("GET")
 def listen(request: HttpRequest, annotator: Annotator, page_id: int) -> dict[str, Any]:
-    return offer_json(annotator, annotator.pages.get(pk=page_id))
+    return offer_json(annotator, own_page(annotator, page_id))

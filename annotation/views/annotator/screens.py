@@ -16,9 +16,10 @@ from django.views.decorators.http import require_http_methods
 
 from annotation.actions import annotators, entry
 from annotation.models import Annotator, Page, Study
+from annotation.queries.pages import annotator_for
 from annotation.queries.prolific import exit_link, participant
 from annotation.views.annotator.offers import TEMPLATE, page_context
-from annotation.views.annotator.protocol import NO_SUCH_LINK, annotator_for
+from annotation.views.annotator.protocol import NO_SUCH_LINK
 from corpora.errors import InputError
 
 _COOKIE = "rejoinder_annotator"
