@@ -6,7 +6,7 @@ The SQL given here must run on both databases.
 
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain, islice
 from typing import Any, Generic, TypeVar
 
@@ -21,10 +21,17 @@ _ROWS_A_STATEMENT = 500
 
 
 def fetch(sql: str, *values: Any) -> list[tuple[Any, ...]]:
-    with connections["default"].cursor() as cursor:
-        cursor.execute(sql, [_time(v) if type(v) is datetime else v for v in values])
-        rows: list[tuple[Any, ...]] = cursor.fetchall() if cursor.description else []
-        return rows
+    """A time may be given as a datetime."""
+    connection = connections["default"]
+    values = tuple(_time(value) if type(value) is datetime else value for value in values)
+    if connection.vendor == "sqlite" and connection.connection and not connection.queries_logged:
+        # Django's cursor would take longer than the query.
+        connection.validate_no_broken_transaction()
+        with connection.wrap_database_errors:
+            return list(connection.connection.execute(sql.replace("%s", "?"), values))
+    with connection.cursor() as cursor:
+        cursor.execute(sql, values)
+        return list(cursor.fetchall()) if cursor.description else []
 
 
 class Rows(Generic[Model]):
@@ -70,11 +77,10 @@ class Rows(Generic[Model]):
         """`names` must include every column that has no null."""
         writers = [(index, w) for index, name in enumerate(names) if (w := self._writers[name])]
         rows = iter(rows)
-        with connections["default"].cursor() as cursor:
-            while values := list(chain.from_iterable(islice(rows, _ROWS_A_STATEMENT))):
-                for index, write in writers:
-                    values[index :: len(names)] = map(write, values[index :: len(names)])
-                cursor.execute(_insert(self._table, names, len(values) // len(names)), values)
+        while values := list(chain.from_iterable(islice(rows, _ROWS_A_STATEMENT))):
+            for index, write in writers:
+                values[index :: len(names)] = map(write, values[index :: len(names)])
+            fetch(_insert(self._table, names, len(values) // len(names)), *values)
 
     def _values(self, instance: Model, names: Sequence[str]) -> list[Any]:
         values, writers = vars(instance), self._writers
@@ -108,7 +114,7 @@ def _update(table: str, names: tuple[str, ...]) -> str:
     return f"UPDATE {table} SET {changes} WHERE id = %s"
 
 
-@cache
+@lru_cache(maxsize=64)
 def _insert(table: str, names: tuple[str, ...], count: int) -> str:
     row = f"({', '.join(['%s'] * len(names))})"
     return f"INSERT INTO {table} ({_quoted(names)}) VALUES {', '.join([row] * count)}"

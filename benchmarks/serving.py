@@ -54,9 +54,9 @@ def measure(name: str, items: int, make: Callable[[Path], Server]) -> dict[str, 
 
 
 def _web_megabytes(pid: int) -> float:
-    """Resident memory, summed, so what the processes share counts more than once."""
+    """Resident memory, with the pages that processes share divided among them."""
     family = [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
-    return float(sum(p.memory_info().rss for p in family if "worker" not in p.cmdline()) / 1e6)
+    return float(sum(p.memory_full_info().pss for p in family if "worker" not in p.cmdline()) / 1e6)
 
 
 def main() -> None:

@@ -15,7 +15,8 @@ class Message:
     delexicalised: str | None = None
 
     def as_json(self) -> dict[str, str]:
-        return {key: value for key, value in vars(self).items() if value is not None}
+        masked = {} if self.delexicalised is None else {"delexicalised": self.delexicalised}
+        return {"role": self.role, "content": self.content, **masked}
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from corpora.errors import InputError
 from corpora.items import Item
 from corpora.multiwoz.gold import Gold
 from generation.checkpoint_writer import CheckpointWriter
+from generation.grid import Measured
 from generation.likelihood import Likelihood, likelihoods
 from generation.replies import Written
 from generation.settings import Decoding
-from generation.tables import Measured
 from metrics.automatic.base import Inputs
 from metrics.automatic.multiwoz import score_dialogues
 from metrics.automatic.scoring import Scoring

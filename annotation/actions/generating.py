@@ -9,9 +9,9 @@ from annotation.models import Checkpoint, Corpus, Job
 from corpora.errors import InputError
 from corpora.multiwoz.files import CorpusFiles
 from generation.data import pretraining_settings
+from generation.grid import MODELS, model_settings
 from generation.record import Curve
 from generation.settings import HUB_NAME, SystemSpec, TrainingSettings
-from generation.tables import MODELS, model_settings
 from metrics.endpoint import find_endpoint
 
 CURVE = "curve"  # the key of a running job's chunk

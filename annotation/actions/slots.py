@@ -42,7 +42,7 @@ def more_may_come(study: Study, annotator: Annotator) -> bool:
     """Whether a lease that lapses, or another round, could leave this annotator work."""
     if study.undealt and annotator.pages_opened < study.item_count:
         return True
-    return _SLOTS.first(f"{_unseen(study, annotator)} LIMIT 1") is not None
+    return _SLOTS.first(f"{_unseen(study)} LIMIT 1", study.pk, annotator.pk) is not None
 
 
 def renew(study: Study, page: Page) -> None:
@@ -93,18 +93,18 @@ def _lease(study: Study, slot_id: int) -> None:
     fetch("UPDATE annotation_slot SET leased_until = %s WHERE id = %s", until, slot_id)
 
 
-def _unseen(study: Study, annotator: Annotator) -> str:
-    """The condition for the unfilled slots that this annotator could be given."""
+def _unseen(study: Study) -> str:
+    """The condition for the unfilled slots that an annotator could be given. It takes both ids."""
     # Under a budget an item comes again in other company, which may include the same replies.
     alike = "" if study.budget else "AND systems = annotation_slot.systems"
-    return f"""WHERE study_id = {study.pk:d} AND  NOT filled AND NOT EXISTS (
+    return f"""WHERE study_id = %s AND NOT filled AND NOT EXISTS (
         SELECT 1 FROM annotation_page
-        WHERE annotator_id = {annotator.pk:d} AND item_id = annotation_slot.item_id {alike})"""
+        WHERE annotator_id = %s AND item_id = annotation_slot.item_id {alike})"""
 
 
 def _offer(study: Study, annotator: Annotator, condition: str, value: int) -> Slot | None:
-    clauses = f"{_unseen(study, annotator)} AND {_FREE} AND {condition} ORDER BY rank LIMIT 1"
-    return _SLOTS.first(clauses, timezone.now(), value)
+    clauses = f"{_unseen(study)} AND {_FREE} AND {condition} ORDER BY rank LIMIT 1"
+    return _SLOTS.first(clauses, study.pk, annotator.pk, timezone.now(), value)
 
 
 def _take_like(page: Page) -> Slot | None:
@@ -128,8 +128,10 @@ def _in_hand(study: Study, annotator: Annotator) -> Slot | None:
         study.save(update_fields=["hands_dealt"])
     # Every hand is out, so take up the fullest: it is the likeliest to have been abandoned.
     elif fullest := fetch(
-        f"""SELECT hand FROM annotation_slot {_unseen(study, annotator)} AND {_FREE}
+        f"""SELECT hand FROM annotation_slot {_unseen(study)} AND {_FREE}
         GROUP BY hand ORDER BY COUNT(*) DESC, hand LIMIT 1""",
+        study.pk,
+        annotator.pk,
         timezone.now(),
     ):
         slot = _offer(study, annotator, _IN_HAND, fullest[0][0])

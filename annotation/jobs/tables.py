@@ -15,8 +15,9 @@ from annotation.models import Job
 from corpora.items import ItemSet, System
 from corpora.items_file import write_items
 from corpora.multiwoz.gold import read_gold
+from generation.grid import MODELS, Measured, decodings_of, model_settings
 from generation.settings import Decoding, Hardware, TrainingSettings
-from generation.tables import MODELS, Measured, build_tables, decodings_of, model_settings
+from generation.tables import build_tables
 from metrics.automatic.base import Inputs
 from metrics.automatic.scoring import Scoring
 from metrics.extras import require_models

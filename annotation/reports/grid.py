@@ -3,7 +3,7 @@
 from typing import Any
 
 from annotation.reports.cells import Cell, Column, ReportTable
-from generation.tables import TableFigures
+from generation.grid import TableFigures
 
 # A figure's heading and decimals, in the thesis's order.
 _COLUMNS = {

@@ -21,11 +21,11 @@ class Api:
         response = self.client.generic(
             method, f"/api/{path}", json.dumps(body or {}), "application/json"
         )
-        assert response.status_code == status, response.text
+        assert response.status_code == status, response.getvalue()
         return (
             response.json()
             if response.get("Content-Type") == "application/json"
-            else response.content
+            else response.getvalue()
         )
 
     def upload(self, path, name, content, status=201):

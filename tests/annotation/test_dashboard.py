@@ -80,7 +80,7 @@ def test_the_report_comes_from_a_job_and_says_when_it_is_stale(create, admin_cli
             io.BytesIO(admin_client.get("/studies/pilot/report.zip").content)
         ).namelist()
     )
-    assert admin_client.get("/studies/pilot/ratings.csv").content == run(
+    assert admin_client.get("/studies/pilot/ratings.csv").getvalue() == run(
         "export", "pilot", "--format", "csv"
     )
 
@@ -116,8 +116,8 @@ def test_an_upload_of_scores_names_the_users_file_and_line(create, admin_client)
     assert " mine.csv, line 3: `m` holds" in upload("item,system,m\ni0,fir,1\ni1,fir,high\n")
     assert "Added m." in upload("item,system,m\ni0,fir,1\n")
     assert (
-        admin_client.get("/studies/pilot/scores.jsonl").text
-        == '{"item": "i0", "system": "fir", "m": 1.0}\n'
+        admin_client.get("/studies/pilot/scores.jsonl").getvalue()
+        == b'{"item":"i0","system":"fir","m":1.0}\n'
     )
 
 

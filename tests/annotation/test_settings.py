@@ -251,3 +251,21 @@ def test_the_preview_is_the_real_page_and_stores_nothing(create, admin_client):
     assert len(admin_client.post(preview + "pages/1").json()["page"]["replies"]) == 6
     assert admin_client.post(preview + "pages/2").json()["reason"] == "done"
     assert not Page.objects.exists()
+
+
+def test_an_import_is_unseen_until_whole_and_leaves_nothing_if_it_fails(
+    create, admin_client, monkeypatch
+):
+    seen = []
+
+    def fail(study):
+        seen.append((Item.objects.count(), admin_client.get("/studies/pilot/").status_code))
+        raise InputError("the disk is full")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("annotation.actions.studies.deal_afresh", fail)
+        with pytest.raises(CommandError, match="disk is full"):
+            create(1200)
+    assert (seen, Study.objects.count(), Reply.objects.count()) == ([(1200, 404)], 0, 0)
+    Study.objects.filter(pk=create(2).pk).update(storing=True)  # As a killed import leaves it.
+    assert (create(3).item_count, Item.objects.count()) == (3, 3)

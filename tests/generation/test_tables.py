@@ -5,7 +5,8 @@ from scipy import stats
 from corpora.errors import InputError
 from corpora.multiwoz.reader import MultiWOZ
 from corpora.multiwoz.transcripts import read_transcripts, transcript_items, unseen
-from generation.tables import TABLES, Measured, build_tables
+from generation.grid import TABLES, Measured
+from generation.tables import build_tables
 from tests.inputs import dialogues
 
 

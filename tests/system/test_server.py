@@ -69,7 +69,7 @@ def test_text_is_utf_8_under_any_locale(tmp_path):
 def test_the_web_process_imports_neither_torch_nor_matplotlib(tmp_path):
     code = (
         "import sys, rejoinder.wsgi, rejoinder.urls, metrics.statistics.planning\n"
-        "print([name for name in ('torch', 'transformers', 'matplotlib') if name in sys.modules])"
+        "print(sorted({'torch', 'transformers', 'matplotlib', 'sacrebleu'} & set(sys.modules)))"
     )
     assert Site(tmp_path, (sys.executable, "-c", code)).run() == "[]\n"
 

@@ -1,23 +1,22 @@
 """The JSON requests that the rating page makes. docs/protocol.md describes them."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import wraps
 from typing import Annotated, Any, TypeVar
 
-from django.contrib.auth.decorators import login_not_required
-from django.core.exceptions import RequestDataTooBig
+from django.conf import settings
+from django.core.exceptions import ObjectDoesNotExist, RequestDataTooBig
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils import translation
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
-from django.views.decorators.cache import never_cache
-from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import to_json
 
 from annotation.actions import chats, entry, pages
-from annotation.models import Annotator, Page
+from annotation.models import Annotator
 from annotation.queries.pages import annotator_for, own_page
 from annotation.views.annotator.offers import MAX_COMMENT, MAX_MESSAGE, feedback_json, offer_json
 from corpora.errors import InputError, first_fault
@@ -25,6 +24,8 @@ from corpora.errors import InputError, first_fault
 NO_SUCH_LINK = gettext_lazy(
     "This link does not work. Check that it is whole, or ask for a new one."
 )
+
+_UNCACHED = {"Cache-Control": "no-store"}
 
 Model = TypeVar("Model", bound=BaseModel)
 Handler = Callable[..., dict[str, Any]]
@@ -50,15 +51,16 @@ class Said(BaseModel):
 
 def respond(handle: Callable[[], dict[str, Any]]) -> HttpResponse:
     try:
-        return HttpResponse(to_json(handle()), "application/json")
-    except (Page.DoesNotExist, Annotator.DoesNotExist):
-        return JsonResponse({"error": _("You have no such page.")}, status=404)
+        status, body = 200, handle()
+    except ObjectDoesNotExist:
+        status, body = 404, {"error": _("You have no such page.")}
     except InputError as error:
-        return JsonResponse({"error": str(error)}, status=400)
+        status, body = 400, {"error": str(error)}
     except RequestDataTooBig:
-        return JsonResponse({"error": _("The request is too large.")}, status=413)
+        status, body = 413, {"error": _("The request is too large.")}
     except pages.ConflictError as error:
-        return JsonResponse({"error": str(error), "revision": error.revision}, status=409)
+        status, body = 409, {"error": str(error), "revision": error.revision}
+    return HttpResponse(to_json(body), "application/json", status, headers=_UNCACHED)
 
 
 def work_in(request: HttpRequest) -> pages.Work:
@@ -73,15 +75,20 @@ def _parsed(model: type[Model], request: HttpRequest) -> Model:
 
 
 def _endpoint(method: str) -> Callable[[Handler], Callable[..., HttpResponse]]:
+    """These views are reached through `express`, past the checks of sign-in and CSRF."""
+
     def decorate(handler: Handler) -> Callable[..., HttpResponse]:
+        @require_http_methods([method])
         @wraps(handler)
         def view(request: HttpRequest, token: str, **arguments: int) -> HttpResponse:
             if (annotator := annotator_for(token)) is None:
-                return JsonResponse({"error": str(NO_SUCH_LINK)}, status=404)
-            with translation.override(annotator.study.briefing.language):
+                return JsonResponse({"error": str(NO_SUCH_LINK)}, status=404, headers=_UNCACHED)
+            language = annotator.study.briefing.language
+            usual = language == settings.LANGUAGE_CODE
+            with nullcontext() if usual else translation.override(language):
                 return respond(lambda: handler(request, annotator, **arguments))
 
-        return login_not_required(csrf_exempt(never_cache(require_http_methods([method])(view))))
+        return view
 
     return decorate
 
