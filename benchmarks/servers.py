@@ -79,9 +79,9 @@ class Server:
         return time.perf_counter() - start
 
     @contextmanager
-    def serving(self, verb: str) -> Iterator[int]:
+    def serving(self, *arguments: str) -> Iterator[int]:
         """Gives the process id."""
-        command, quiet = [*self.command, verb, "--port", str(self.port)], subprocess.DEVNULL
+        command, quiet = [*self.command, *arguments, "--port", str(self.port)], subprocess.DEVNULL
         variables = os.environ | self.variables
         with subprocess.Popen(
             command, env=variables, cwd=self.folder, stdout=quiet, stderr=quiet

@@ -1,8 +1,8 @@
 """Serving, importing and exporting, beside Pearmut.
 
-python -m benchmarks.serving [--pearmut PYTHON] [--postgres URL] [--items 1000 10000 100000]
+python -m benchmarks.serving [--pearmut PYTHON] [--label-studio PROGRAM] [--postgres URL]
 
-PYTHON is a Python 3.12 that has pearmut. URL names an empty database. Pearmut and PostgreSQL are
+PYTHON is a Python 3.12 with pearmut, and URL an empty database. The peers and PostgreSQL are
 measured at 10,000 items. Only loopback is used.
 """
 
@@ -10,13 +10,14 @@ import argparse
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
 import psutil
 from tabulate import tabulate
 
-from benchmarks import load
+from benchmarks import label_studio, load
 from benchmarks.servers import ANNOTATORS, Pearmut, Rejoinder, Server, made_up_items
 
 USUAL_ITEMS = 10_000
@@ -38,6 +39,7 @@ def measure(name: str, items: int, make: Callable[[Path], Server]) -> dict[str, 
             crowd, seconds = load.run(server.port, server.annotators, share)
             memory = _web_megabytes(pid)
             pages, export = min((server.export() for _ in range(3)), key=lambda found: found[1])
+            stall = _worst_during_import(server) if isinstance(server, Rejoinder) else None
     if pages != 3 * ANNOTATORS + len(alone) + len(crowd):
         raise RuntimeError(f"{name} exported {pages} pages, which is not what it was sent")
     return {
@@ -47,10 +49,25 @@ def measure(name: str, items: int, make: Callable[[Path], Server]) -> dict[str, 
         f"pages/s, {ANNOTATORS} at once": round(len(crowd) / seconds),
         "their 99th percentile, ms": round(1000 * sorted(crowd)[len(crowd) * 99 // 100]),
         "import, s": round(server.import_seconds, 2),
+        "slowest page meanwhile, ms": stall,
         "pages": pages,
         "export, s": round(export, 3),
         "memory, MB": round(memory),
     }
+
+
+def _worst_during_import(server: Rejoinder) -> int:
+    """One annotator works steadily while the same items become a second study."""
+    times: list[float] = []
+    with ThreadPoolExecutor(1) as apart:
+        importing = apart.submit(server.call, "create", f"{server.study}-2", "items.jsonl")
+        while not importing.done():
+            start = time.perf_counter()
+            load.run(server.port, server.annotators[-1:], 1)
+            times.append(time.perf_counter() - start)
+            time.sleep(0.02)
+        importing.result()
+    return round(1000 * max(times))
 
 
 def _web_megabytes(pid: int) -> float:
@@ -62,6 +79,7 @@ def _web_megabytes(pid: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pearmut", metavar="PYTHON")
+    parser.add_argument("--label-studio", metavar="PROGRAM", help="only its import is timed")
     parser.add_argument("--postgres", metavar="URL")
     parser.add_argument("--items", type=int, nargs="+", default=[1000, USUAL_ITEMS, 100_000])
     options = parser.parse_args()
@@ -74,6 +92,9 @@ def main() -> None:
         if count == USUAL_ITEMS and options.postgres:
             servers["PostgreSQL"] = partial(Rejoinder, items=items, database=options.postgres)
         rows += [measure(name, count, make) for name, make in servers.items()]
+        if count == USUAL_ITEMS and options.label_studio:
+            seconds = round(label_studio.import_seconds(options.label_studio, items), 2)
+            rows.append({"server": "Label Studio", "items": count, "import, s": seconds})
     print(tabulate(rows, "keys", "github"))
 
 

@@ -13,7 +13,7 @@ from annotation.actions.rounds import check_budget, deal_round
 from annotation.actions.slots import promote_surplus
 from annotation.models import Page, Reply, Slot, Study
 from annotation.protocols import protocol_of
-from annotation.rows import Rows
+from annotation.rows import Rows, fetch
 from corpora.errors import InputError
 from corpora.limits import MAX_SLOTS
 
@@ -21,6 +21,7 @@ from corpora.limits import MAX_SLOTS
 DEALT = ("orders_dealt", "hands_dealt", "common_pages", "most_pages", "contenders", "undealt")
 
 _SLOTS = Rows(Slot)
+_SLOT_COLUMNS = ("study_id", "item_id", "systems", "rank", "row", "hand", "filled")
 _SLOTS_A_PART = 10_000
 
 
@@ -61,10 +62,8 @@ def deal(study: Study) -> None:
     new = chain.from_iterable(groups)
     while part := list(islice(new, _SLOTS_A_PART)):
         with in_turn():
-            rows = ((study.pk, s.item_id, s.systems, s.rank, s.row, s.hand, False) for s in part)
-            _SLOTS.insert_all(
-                ("study_id", "item_id", "systems", "rank", "row", "hand", "filled"), rows
-            )
+            values = ((study.pk, s.item_id, s.systems, s.rank, s.row, s.hand, False) for s in part)
+            _SLOTS.insert_all(_SLOT_COLUMNS, values)
     surplus = Page.objects.filter(annotator__study=study, status=Page.Status.SURPLUS)
     for item_id, systems in list(surplus.values_list("item_id", "systems")):
         promote_surplus(study, item_id, systems)
@@ -74,7 +73,7 @@ def deal_afresh(study: Study) -> None:
     """Only while the study has no pages."""
     if study.common > (items := study.item_count):
         raise InputError(f"the design has {study.common} common items, but there are only {items}")
-    study.slots.all().delete()
+    fetch("DELETE FROM annotation_slot WHERE study_id = %s", study.pk)
     study.annotators.update(hand=None, next_rank=0)
     common = Slot.objects.bulk_create(
         (

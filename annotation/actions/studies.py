@@ -8,18 +8,19 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import DatabaseError, IntegrityError, transaction
-from django.db.models import Q
+from django.db.models import Max, Q
 from django.utils import timezone
 from django.utils.text import slugify
 from filelock import FileLock
 
 from annotation.actions import contents
 from annotation.actions.dealing import deal_afresh
-from annotation.actions.locking import check_hosted, lock
+from annotation.actions.locking import check_hosted, in_turn, lock
 from annotation.actions.scores import request_scores
-from annotation.models import ImportedRatings, Page, Reply, Score, Study
+from annotation.models import ImportedRatings, Page, Study
 from annotation.queries.access import researcher_named
 from annotation.queries.studies import config_of, item_set_of
+from annotation.rows import fetch
 from corpora.config import StudyConfig, with_changes, without_prolific
 from corpora.errors import InputError
 from corpora.items import Item, ItemSet, System
@@ -29,6 +30,7 @@ from corpora.ratings_file import Ratings
 from metrics.automatic.registry import check_names
 
 NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}"
+_ITEMS_A_PART = 1000
 _LONGEST_IMPORT = timedelta(hours=6)
 
 
@@ -176,15 +178,25 @@ def unshare(study: Study, username: str) -> None:
     study.shared_with.remove(researcher_named(username))
 
 
-@transaction.atomic
 def delete_study(study: Study, confirmation: str) -> None:
+    """It is hidden at once, and then goes in parts, as an import comes."""
     if confirmation.strip() != study.name:
         raise InputError(f"to delete the study and all its ratings, give its name: {study.name}")
-    lock(study.pk)
-    # Pages protect what they point to, so that nothing else can delete a rating.
-    Page.objects.filter(annotator__study=study).delete()
-    Score.objects.filter(system__study=study).delete()
-    Reply.objects.filter(system__study=study).only("pk").delete()
+    with in_turn():
+        lock(study.pk)
+        Study.objects.filter(pk=study.pk).update(storing=True, token=None)
+        # Pages protect what they point to, so that nothing else can delete a rating.
+        Page.objects.filter(annotator__study=study).only("pk").delete()
+        study.annotators.all().delete()
+        study.jobs.all().delete()
+    part = "SELECT id FROM annotation_item WHERE study_id = %s AND number < %s"
+    last = study.items.aggregate(last=Max("number"))["last"] or 0
+    for stop in range(_ITEMS_A_PART, last + _ITEMS_A_PART + 1, _ITEMS_A_PART):
+        with in_turn():
+            replies = f"SELECT id FROM annotation_reply WHERE item_id IN ({part})"
+            fetch(f"DELETE FROM annotation_score WHERE reply_id IN ({replies})", study.pk, stop)
+            for table, column in (("reply", "item_id"), ("slot", "item_id"), ("item", "id")):
+                fetch(f"DELETE FROM annotation_{table} WHERE {column} IN ({part})", study.pk, stop)
     study.delete()
 
 

@@ -1,5 +1,5 @@
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import TypeVar, cast
 
 from django.conf import settings
 from django.db import models
@@ -12,9 +12,15 @@ from corpora.config import Chat
 from corpora.limits import MAX_NAME
 from corpora.rubric import Criterion
 
+Settings = TypeVar("Settings", bound=BaseModel)
+
+
+def _parsed(model: type[Settings], text: bytes) -> Settings:
+    return cast(Settings, _cached(model, text))
+
 
 @lru_cache(maxsize=1024)
-def _parsed(model: type[BaseModel], text: bytes) -> Any:
+def _cached(model: type[BaseModel], text: bytes) -> BaseModel:
     """Every request needs its study's settings, which seldom change and are frozen."""
     return model.model_validate_json(text)
 
@@ -39,7 +45,7 @@ class Study(models.Model):
     seed = models.PositiveIntegerField(default=0)
     simulated = models.BooleanField(default=False)
     imported = models.BooleanField(default=False)  # Its ratings were collected elsewhere.
-    # An import is stored in parts, so that others can write meanwhile. Until then nobody sees it.
+    # A study is stored and deleted in parts, so that others can write meanwhile. It is then hidden.
     storing = models.BooleanField(default=False)
     archived = models.BooleanField(default=False)
 

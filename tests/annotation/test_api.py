@@ -98,6 +98,17 @@ def test_lists_come_in_pages(api):
     assert (first["count"], second["next"]) == (3, None)
 
 
+def test_lists_cost_the_same_with_one_row_or_many(api, django_assert_num_queries):
+    pinned = {"studies": 6, "jobs": 3, "studies/pilot/annotators": 5, "studies/pilot/items": 11}
+    for more in range(2):
+        for link in api("POST", "studies/pilot/annotators", {"count": 1}, 201)["links"].values():
+            Rater(link).rate(1)
+        for path, queries in pinned.items():
+            with django_assert_num_queries(queries):
+                api("GET", path)
+        api("POST", "studies", {"name": f"more{more}", "items": item_records(2)}, 201)
+
+
 def test_an_upload_is_described_previewed_and_imported(api):
     staged = api.upload("uploads", "r.csv", b"q;one;two\nHi?;A;B\n")
     assert staged["description"]["columns"] == ["q", "one", "two"]

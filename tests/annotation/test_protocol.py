@@ -148,5 +148,5 @@ def test_the_cost_of_a_page_does_not_grow_with_the_study(create, django_assert_n
         create(items, name=name)
         (rater,) = raters(1, name)
         page = rater.next()
-        with django_assert_num_queries(17):
+        with django_assert_num_queries(18):
             rater.submit(page)

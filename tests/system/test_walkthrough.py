@@ -103,7 +103,15 @@ def test_four_published_systems_are_compared_in_the_browser_alone(tmp_path, data
             page.get_by_role("link", name=tab, exact=True).first.click()
             look(page, tab.lower())
         study = "/studies/booking-replies"
-        for path in ("/tokens/", "/jobs/1/", "/models/train", f"{study}/systems/new"):
+        for path in (
+            "/tokens/",
+            "/sign-in/",
+            "/chats/new",
+            "/nowhere",
+            "/jobs/1/",
+            "/models/train",
+            f"{study}/systems/new",
+        ):
             page.goto(site.address + path)
             look(page, path.strip("/").replace("/", "-"))
     assert set(report["systems"]) == {*PUBLISHED, "original", "control"}
