@@ -52,7 +52,8 @@ def report_body(report: Report) -> str:
 
 
 def report_file(title: str, body: str, *, simulated: bool) -> str:
-    style = Path(str(finders.find("app.css"))).read_text(encoding="utf-8")
+    sheets = (Path(str(finders.find(name))) for name in ("app.css", "dashboard.css"))
+    style = "".join(sheet.read_text(encoding="utf-8") for sheet in sheets)
     context = {"title": title, "simulated": simulated}
     return render_to_string(
         "report/file.html", context | {"style": mark_safe(style), "body": mark_safe(body)}

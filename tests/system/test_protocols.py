@@ -72,7 +72,10 @@ def test_a_live_chat_outlives_a_failure_and_a_reload(page, site, server, protoco
     )
     options = ("--protocol", protocol, "--rubric", rubric, "--config", "live.toml", "--count", 1)
     site.run("create", name, EXAMPLES / "openings.jsonl", *options)
+    responses = []
+    page.on("response", lambda response: responses.append(response))
     start(page, site.invite(name, 1)[0])
+    assert sum(len(response.body()) for response in responses) < 60_000
     boxes = page.get_by_label("Your message").all()
     server.failing = True
     page.keyboard.press("Enter")  # The opening is already in the box.
