@@ -107,7 +107,7 @@ def test_dealing_needs_no_scipy():
 def test_on_dstc9_a_budget_goes_further_than_an_even_design(data):
     _, pool = next(adaptive.replayed(data))
     best, rng = [pool.is_best(system) for system in range(12)], np.random.default_rng(0)
-    ours = np.mean([best[adaptive.adaptive(pool, 3000, rng)] for _ in range(200)])
+    ours = np.mean([best[adaptive.adaptive(pool, 3000, rng)] for _ in range(300)])
     even = np.mean([best[adaptive.even(pool, 3000, rng)] for _ in range(3000)])
     assert ours > even + 0.05
 
