@@ -227,6 +227,8 @@ def read_config(path: Path) -> StudyConfig:
     except ValidationError as error:
         line = _line_of(error.errors()[0]["loc"], text)
         raise InputError(first_fault(error), path, line) from error
+    except (ValueError, RecursionError) as error:
+        raise InputError("has a number that is too long, or nests too deeply", path) from error
 
 
 def _line_of(location: tuple[int | str, ...], text: str) -> int:

@@ -103,8 +103,9 @@ else:
         "default": {"ENGINE": "django.db.backends.sqlite3", "NAME": REJOINDER_HOME / "db.sqlite3"}
     }
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    DATABASES["default"]["NAME"] = Path(DATABASES["default"]["NAME"]).resolve()
     # The write-ahead log needs shared memory, which machines that share a folder do not have.
-    _networked = on_a_network(Path(DATABASES["default"]["NAME"]).resolve())
+    _networked = on_a_network(DATABASES["default"]["NAME"])
     _pragmas = [
         f"journal_mode={'TRUNCATE' if _networked else 'WAL'}",
         "synchronous=FULL",

@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 from django.conf import settings
 from django.db import DatabaseError, InterfaceError, connection
@@ -27,6 +28,7 @@ logger = logging.getLogger(__name__)
 
 def work(queue: str) -> None:
     """Run one queue's jobs in this process, which `worker_processes` started."""
+    _leave_the_current_folder()
     threading.Thread(target=_forever, args=(_Tending(queue), TEND_SECONDS), daemon=True).start()
     # The parent writes nothing, so the read returns only when its end of the pipe closes.
     stop_with_parent(lambda: os.read(sys.stdin.fileno(), 1), GRACE_SECONDS)
@@ -55,6 +57,16 @@ def worker_processes(queues: Sequence[str]) -> Iterator[None]:
         leaving.set()
         for keeper in keepers:
             keeper.join()
+
+
+def _leave_the_current_folder() -> None:
+    """transformers reads `owner/model` as a folder if it can, and no form may name a folder."""
+    for name, value in os.environ.items():
+        if name.startswith(("HF_", "XDG_")) and name.endswith(("_HOME", "_CACHE")) and value:
+            os.environ[name] = str(Path(value).expanduser().absolute())
+    empty = settings.REJOINDER_HOME / "empty"
+    empty.mkdir(exist_ok=True)
+    os.chdir(empty)
 
 
 class _Tending:

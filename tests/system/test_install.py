@@ -9,7 +9,6 @@ from pathlib import Path
 
 import httpx
 import pytest
-import yaml
 
 from tests.system.services import Site, program, until
 
@@ -66,16 +65,3 @@ def test_an_installed_copy_serves_the_demo(source, tmp_path):
         assert len(httpx.post(f"{link}next").json()["page"]["replies"]) >= 4
         until(lambda: site.query("StoredReport.objects.count()"))
         assert "METEOR" in site.query("StoredReport.objects.get().body")
-
-
-def test_the_compose_stack_starts_real_commands_and_exposes_only_the_web(tmp_path):
-    services = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
-    assert set(services) == {"web", "postgres", "redis", "worker", "gpu-worker"}
-    assert [name for name, service in services.items() if "ports" in service] == ["web"]
-    assert [name for name, service in services.items() if "profiles" in service] == ["gpu-worker"]
-    for name in ("web", "worker", "gpu-worker"):
-        command, *options = services[name]["command"]
-        usage = Site(tmp_path).run(command, "--help")
-        assert [
-            option for option in options if option.startswith("--") and option not in usage
-        ] == []

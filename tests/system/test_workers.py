@@ -1,15 +1,18 @@
 import json
+import shutil
 import subprocess
 import sys
 
 import httpx
 
 from tests.inputs import CRITERIA, item_records, write_lines
+from tests.system.crowd import create
 from tests.system.services import Site, free_port, redis, until
 
 JOBS = "list(Job.objects.order_by('pk').values_list('kind', 'queue', 'state'))"
 MINUTES = "__import__('datetime').timedelta(minutes=2)"
 SILENCE = f"Job.objects.update(heartbeat=__import__('django').db.models.F('heartbeat') - {MINUTES})"
+ADD_JOB = "__import__('annotation.actions.jobs').actions.jobs.add_job"
 REPORTS = "__import__('annotation.actions.reports').actions.reports"
 REPORT = f"{REPORTS}.request_report(Study.objects.get()).pk"
 
@@ -133,3 +136,14 @@ def test_an_orphan_ends_even_if_its_orderly_stop_is_lost():
         [sys.executable, "-c", code], input=b"", capture_output=True, timeout=30, check=False
     )
     assert (result.returncode, result.stderr) == (1, b"")
+
+
+def test_a_hub_name_from_a_form_never_means_a_folder_beside_the_server(small_gpt2, tmp_path):
+    site = Site(tmp_path, HF_HUB_OFFLINE="1")
+    shutil.copytree(small_gpt2, tmp_path / "private/model")
+    create(site, 2)
+    arguments = {"name": "new", "spec": {"model": "private/model"}}
+    site.query(f"{ADD_JOB}('add_system', 'New', 'gpu', {arguments}, Study.objects.get()).pk")
+    with site.start("worker", "--queue", "gpu"):
+        until(lambda: site.query("bool(Job.objects.get().finished_at)"))
+    assert "private/model cannot be loaded" in site.query("Job.objects.get().error")
