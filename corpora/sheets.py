@@ -178,7 +178,7 @@ def _workbook(source: Source) -> Iterator[tuple[str, Cells]]:
                 cause = f"the sheet {name} spans more cells than the limit of {MAX_CELLS:,}"
                 raise InputError(cause, str(source))
             yield name, enumerate(sheet.to_python(skip_empty_area=False, preserve_errors=True), 1)
-    except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error, NotImplementedError) as error:
         raise InputError(f"cannot be read as a workbook: {error}", str(source)) from error
 
 

@@ -24,6 +24,8 @@ _ADDRESS = re.compile(r"REJOINDER_ENDPOINT_([A-Z0-9_]+)_URL")
 _WORTH_REPEATING = {408, 409, 425, 429, 500, 502, 503, 504, 529}
 _FIRST_WAIT, _LONGEST_WAIT = 0.5, 300  # seconds
 _MOST_BYTES = 16 * 1024**2
+_NEW_LIMIT = "max_completion_tokens"
+_NO_CREDIT = b"insufficient_quota"  # It comes as 429, but waiting does not help.
 
 
 class Endpoint(BaseModel, frozen=True, allow_inf_nan=False, hide_input_in_errors=True):
@@ -116,7 +118,8 @@ def chat(
 
 
 class _Message(BaseModel):
-    content: str
+    content: str | None  # None after a refusal, or when reasoning used up the tokens
+    refusal: str | None = None
 
 
 class _Logprobs(BaseModel):
@@ -159,8 +162,13 @@ class _Caller:
             failure = self._failure(
                 f"answered {status}: {content.decode(errors='replace')}", status
             )
+            if status == 400 and "max_tokens" in body and _NEW_LIMIT.encode() in content:
+                # OpenAI's reasoning models know only the new name, and some servers only the old.
+                return self.ask(
+                    {_NEW_LIMIT if k == "max_tokens" else k: v for k, v in body.items()}
+                )
             asked = _seconds(response.headers.get("Retry-After", ""))
-            if status not in _WORTH_REPEATING or asked > _LONGEST_WAIT:
+            if status not in _WORTH_REPEATING or asked > _LONGEST_WAIT or _NO_CREDIT in content:
                 break
             self._quiet_until = max(self._quiet_until, time.monotonic() + asked)
         return failure
@@ -182,6 +190,11 @@ class _Caller:
             choice = _Completion.model_validate_json(content).choices[0]
         except ValidationError as error:
             return self._failure(f"sent no chat completion: {first_fault(error)}", status)
+        if choice.finish_reason == "content_filter":  # Any text that came is only a part.
+            return self._failure("withheld its reply because of a content filter", status)
+        if choice.message.content is None:
+            cause = choice.message.refusal or f"it stopped for the reason {choice.finish_reason}"
+            return self._failure(f"sent no text: {cause}", status)
         tokens = choice.logprobs.content if choice.logprobs else None
         return Answer(choice.message.content, choice.finish_reason, tokens or [])
 

@@ -35,7 +35,10 @@ def join(study: Study, prolific_id: str = "") -> Annotator | None:
     study = lock(study.pk)
     if prolific_id and (known := study.annotators.filter(prolific_id=prolific_id).first()):
         return known
-    if study.annotators.filter(joined=True).count() >= study.places:
+    joined = study.annotators.filter(joined=True)
+    if prolific_id:  # Prolific sends someone else for each person whom we asked to return.
+        joined = joined.filter(withdrawn_at=None).exclude(passed=False)
+    if joined.count() >= study.places:
         return None
     return _make(study, 1, joined=True, prolific_id=prolific_id)[0]
 

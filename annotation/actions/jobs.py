@@ -98,6 +98,12 @@ def cancel(job: Job) -> None:
     unfinished.update(state=Job.State.CANCELLED, finished_at=Now())
 
 
+def withdraw(job: Job) -> bool:
+    """Cancel it only if no worker has started it."""
+    queued = Job.objects.filter(pk=job.pk, state=Job.State.QUEUED)
+    return bool(queued.update(state=Job.State.CANCELLED, finished_at=Now()))
+
+
 def retry(job: Job) -> None:
     """Queue a failed or cancelled job again. It carries on from what it had saved."""
     stopped = Job.objects.filter(pk=job.pk, state__in=(Job.State.FAILED, Job.State.CANCELLED))

@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -16,6 +17,7 @@ from annotation.actions.artifacts import new_location
 from annotation.actions.generating import check_system
 from annotation.actions.jobs import save_chunk
 from annotation.jobs.running import Progress
+from annotation.jobs.sharing import share
 from annotation.models import Checkpoint, Corpus, Job
 from corpora.errors import InputError
 from corpora.items import Item, ItemSet, System
@@ -71,10 +73,13 @@ def write_replies(
     An item whose request failed has no reply, and its cause is under `failures` in the provenance.
     """
     progress(0, len(items), f"starting {name}")
-    writer, provenance = writer_for(spec, hardware or Hardware())
-    written = collect(job, writer, spec, f"{spec.seed}/{name}", name, items, progress)
+    hardware, seed = hardware or Hardware(), f"{spec.seed}/{name}"
+    writer, provenance = writer_for(spec, hardware)
+    task = {"name": name, "seed": seed, "provenance": writer.provenance(spec)}
+    task |= {"spec": spec.model_dump(), "hardware": hardware.model_dump()}
+    written = share(job, task, items, partial(collect, job, writer, spec, seed, name), progress)
     replies = {item.id: text for item in items if (text := written[item.id].text) is not None}
-    failures = {key: reply.failure for key, reply in written.items() if reply.text is None}
+    failures = {item.id: written[item.id].failure for item in items if item.id not in replies}
     if failures and not replies:
         raise InputError(f"{name} wrote no reply: {next(iter(failures.values()))}")
     if spec.model and any(m.delexicalised is not None for item in items for m in item.context):

@@ -20,6 +20,7 @@ KINDS = {
     "train": "annotation.jobs.train",
     "generate": "annotation.jobs.generate",
     "add_system": "annotation.jobs.add_system",
+    "part": "annotation.jobs.part",
     "tables": "annotation.jobs.tables",
     "chat": "annotation.jobs.chat",
     "self_chat": "annotation.jobs.simulate",

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -22,6 +23,7 @@ from annotation.jobs.running import run_by_id
 POLL_SECONDS = 0.25
 TEND_SECONDS = 3
 GRACE_SECONDS = 5
+_NAMES_A_FOLDER = re.compile(r"(HF|XDG)_\w*(HOME|CACHE)|REJOINDER_\w+_MODEL|SSL_CERT_(FILE|DIR)")
 
 logger = logging.getLogger(__name__)
 
@@ -61,9 +63,9 @@ def worker_processes(queues: Sequence[str]) -> Iterator[None]:
 
 def _leave_the_current_folder() -> None:
     """transformers reads `owner/model` as a folder if it can, and no form may name a folder."""
-    for name, value in os.environ.items():
-        if name.startswith(("HF_", "XDG_")) and name.endswith(("_HOME", "_CACHE")) and value:
-            os.environ[name] = str(Path(value).expanduser().absolute())
+    for name, value in os.environ.items():  # The operator may name folders.
+        if _NAMES_A_FOLDER.fullmatch(name) and value and Path(value).exists():
+            os.environ[name] = str(Path(value).absolute())
     empty = settings.REJOINDER_HOME / "empty"
     empty.mkdir(exist_ok=True)
     os.chdir(empty)

@@ -249,3 +249,12 @@ def test_every_word_on_the_annotators_pages_is_marked_for_translation(create, mo
         body = re.sub(r"(?s)⟦.*?⟧", "", page.text.partition("<body>")[2])
         spoken = re.findall(r'(?:aria-label|placeholder|title)="([^"]*)"', body)
         assert re.findall(r"[A-Za-z]+", re.sub(r"<[^>]*>", " ", body) + " ".join(spoken)) == []
+
+
+def test_prolifics_replacement_gets_the_place_of_someone_who_returned(create):
+    create(config=PROLIFIC)
+    path = open_path(1)
+    first = Rater(Client().post(from_prolific(path, "first")).url)
+    assert Client().post(from_prolific(path, "second")).status_code == 409
+    first.post("withdraw")
+    assert Client().post(from_prolific(path, "second")).status_code == 302

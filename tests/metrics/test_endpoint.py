@@ -57,7 +57,7 @@ def test_a_busy_server_is_asked_again_no_sooner_than_it_says(as_date):
         ((429, {"Retry-After": 86400}, {}), 1, "answered 429"),
         ((307, {"Location": "/v1/chat/completions"}, {}), 1, "answered 307"),
         ((200, {}, {"choices": []}), 1, "sent no chat completion"),
-        (completion(None), 1, "sent no chat completion"),
+        (completion(None), 1, "sent no text"),
     ],
 )
 def test_a_failed_request_is_a_failure_that_never_quotes_the_key(response, calls, cause, caplog):
@@ -89,3 +89,35 @@ def test_only_the_environment_can_name_an_address(monkeypatch):
     with pytest.raises(InputError, match="`key`: should be printable") as caught:
         find_endpoint("lab")
     assert KEY not in str(caught.value)
+
+
+def test_a_model_that_refuses_max_tokens_is_given_the_limit_under_its_new_name():
+    def answer(body, headers):
+        if "max_tokens" in body:
+            return 400, {}, {"error": {"message": "Use 'max_completion_tokens' instead."}}
+        return completion(str(body))
+
+    with chat_server(answer) as url:
+        ((_, result),) = chat(Endpoint(name="lab", url=url), [{"max_tokens": 9}])
+    assert result.text == "{'max_completion_tokens': 9}"
+
+
+def test_an_account_without_credit_is_not_asked_again():
+    asked = []
+    refusal = 429, {}, {"error": {"code": "insufficient_quota"}}
+    with chat_server(lambda body, headers: asked.append(body) or refusal) as url:
+        assert (ask(url)[0].status, len(asked)) == (429, 1)
+
+
+@pytest.mark.parametrize(
+    ("message", "reason", "cause"),
+    [
+        ({"content": None, "refusal": "I cannot."}, "stop", "sent no text: I cannot."),
+        ({"content": None}, "length", "for the reason length"),
+        ({"content": "The first half"}, "content_filter", "a content filter"),
+    ],
+)
+def test_a_reply_that_was_withheld_is_a_failure_with_its_cause(message, reason, cause):
+    reply = {"choices": [{"message": message, "finish_reason": reason}]}
+    with chat_server(lambda body, headers: (200, {}, reply)) as url:
+        assert cause in ask(url)[0].cause

@@ -186,7 +186,7 @@ class Site:
         return self.run("invite", study, "--count", count).split()
 
     def query(self, expression):
-        """Evaluates with the models in scope, in a process of the installation's own."""
+        """Evaluates with the models and `module(name)` in scope, inside the installation."""
         if self._evaluator_env != self.env:
             self._open.close()
             code = Path(__file__).with_name("evaluator.py").read_text()

@@ -1,7 +1,6 @@
 """What annotators see when the server, the disk, Redis or the database fails under them."""
 
 import os
-import resource
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +11,7 @@ from playwright.sync_api import expect
 
 from tests.system import browser
 from tests.system.crowd import Crowd, counted_pages, create, rate_everything, stored_pages, submit
-from tests.system.services import Site, descendants, free_port, listening, redis, until
+from tests.system.services import Site, descendants, free_port, listening, program, redis, until
 
 
 def kill(*pids):
@@ -60,11 +59,11 @@ def test_two_hundred_people_rush_thirty_items_and_each_gets_exactly_three(stack)
     assert counted_pages(stack) == {f"i{n}": 3 for n in range(30)}
 
 
-def limit_files(process, size):
+def limit_files(process, size, user=None):
     """Writes past `size` fail in it and in all that it starts, as on a full disk."""
     for pid in (process.pid, *descendants(process.pid)):
-        with suppress(ProcessLookupError):
-            resource.prlimit(pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+        command = [program("prlimit"), f"--pid={pid}", f"--fsize={size}:"]
+        subprocess.run(command, user=user, check=pid == process.pid)
 
 
 def test_a_full_disk_gives_an_error_and_never_a_false_saved(stack, request):
@@ -77,7 +76,10 @@ def test_a_full_disk_gives_an_error_and_never_a_false_saved(stack, request):
         (link,) = stack.invite("pilot", 1)
         page = submit(client, link, client.post(f"{link}next").json()["page"], seconds=1)
         page = page.json()["page"]
-        limit_files(database.process if database else server, 0)
+        if database:
+            limit_files(database.process, 0, database.options.get("user"))
+        else:
+            limit_files(server, 0)
         try:
             refused = [submit(client, link, page, seconds=2) for _ in range(3)]
             refused.append(client.put(f"{link}pages/{page['id']}/draft", json={"comment": "x"}))
@@ -86,7 +88,7 @@ def test_a_full_disk_gives_an_error_and_never_a_false_saved(stack, request):
                 database.stop()
                 database.start()
             else:
-                limit_files(server, resource.RLIM_INFINITY)
+                limit_files(server, "unlimited")
         assert [answer.is_server_error for answer in refused] == [True] * 4
         assert_stored_once(stack, [1])
         assert submit(client, link, page, seconds=2).status_code == 200
