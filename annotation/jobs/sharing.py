@@ -80,7 +80,7 @@ def _work_through(
     still_ours: Callable[[], None],
 ) -> dict[str, Written]:
     """Take back each part that nobody has started, and wait for the rest. Returns the failures."""
-    failed = {}
+    failed: dict[str, Written] = {}
     while unfinished := list(parts.filter(finished_at=None).order_by("-pk")):
         if ours := next((part for part in unfinished if jobs.withdraw(part)), None):
             written = collect(pieces[ours.pk], show)

@@ -93,7 +93,7 @@ class Postgres:
             self.options["user"] = "nobody"
         setup = "-D data -U tests -A trust -E UTF8 --no-locale --no-sync"
         subprocess.run([self.initdb, *setup.split()], check=True, **self.options)
-        self._running = ExitStack()
+        self._running, self.process = ExitStack(), None
 
     def start(self):
         where = ["-h", "127.0.0.1", "-p", str(self.port)]
@@ -102,7 +102,9 @@ class Postgres:
         self.process = self._running.enter_context(running(server, signal.SIGINT, **self.options))
         until(lambda: subprocess.run(ready, check=False).returncode == 0)
 
-    def stop(self):
+    def stop(self, how=signal.SIGINT):
+        if self.process:
+            self.process.send_signal(how)
         self._running.close()
 
     def new_database(self):
@@ -121,7 +123,7 @@ def cluster():
             server.start()
             yield server
         finally:
-            server.stop()
+            server.stop(signal.SIGQUIT)  # Its files are about to go, so it need not save them.
 
 
 @contextmanager

@@ -75,7 +75,7 @@ def test_behind_a_tls_proxy_all_is_secure_and_no_log_holds_a_link(tmp_path):
 
             # Errors are what gets logged: first the server's own, and then the proxy's.
             drop = "ALTER TABLE annotation_page RENAME TO gone"
-            site.query(f"bool(__import__('django').db.connection.cursor().execute('{drop}'))")
+            site.query(f"bool(module('django.db').connection.cursor().execute('{drop}'))")
             assert client.post(f"{link}next").status_code == 500
             server.close()
             assert client.post(f"{link}next", headers={"Referer": link}).status_code == 502

@@ -112,10 +112,8 @@ def test_work_goes_on_without_redis_and_waits_for_postgresql(
 
         with Crowd(links).rating() as crowd:
             broker.close()
-            job = site.query(
-                "__import__('annotation.actions.reports').actions.reports"
-                ".request_report(Study.objects.get()).pk"
-            )
+            reports = "module('annotation.actions.reports')"
+            job = site.query(f"{reports}.request_report(Study.objects.get()).pk")
             goes_on(crowd)
             assert crowd.refusals == {}
             until(lambda: site.query("Worker.objects.get().cut_off"))

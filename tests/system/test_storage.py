@@ -13,13 +13,13 @@ from tests.system import sample
 from tests.system.crowd import Crowd, create, rate_everything, stored_pages
 from tests.system.services import Site, until
 
-MIGRATIONS = "__import__('django').db.migrations.recorder.MigrationRecorder.Migration.objects"
+MIGRATIONS = "module('django.db.migrations.recorder').MigrationRecorder.Migration.objects"
 # Every column of every row, with times to the microsecond.
 ROWS = (
     "{m._meta.db_table: [[bytes(v).hex() if isinstance(v, bytes | memoryview)"
     " else v if isinstance(v, dict | list) else str(v) for v in row]"
     " for row in m._base_manager.order_by('pk').values_list()]"
-    " for m in __import__('django').apps.apps.get_models(include_auto_created=True)}"
+    " for m in module('django.apps').apps.get_models(include_auto_created=True)}"
 )
 
 

@@ -10,10 +10,10 @@ from tests.system.crowd import create
 from tests.system.services import Site, free_port, redis, until
 
 JOBS = "list(Job.objects.order_by('pk').values_list('kind', 'queue', 'state'))"
-MINUTES = "__import__('datetime').timedelta(minutes=2)"
-SILENCE = f"Job.objects.update(heartbeat=__import__('django').db.models.F('heartbeat') - {MINUTES})"
-ADD_JOB = "__import__('annotation.actions.jobs').actions.jobs.add_job"
-REPORTS = "__import__('annotation.actions.reports').actions.reports"
+MINUTES = "module('datetime').timedelta(minutes=2)"
+SILENCE = f"Job.objects.update(heartbeat=module('django.db.models').F('heartbeat') - {MINUTES})"
+ADD_JOB = "module('annotation.actions.jobs').add_job"
+REPORTS = "module('annotation.actions.reports')"
 REPORT = f"{REPORTS}.request_report(Study.objects.get()).pk"
 
 
@@ -121,7 +121,7 @@ def test_a_cancelled_job_stops_and_leaves_no_checkpoint(small_corpus, small_gpt2
     options = ["--corpus", small_corpus, "--base", small_gpt2, "--hold-out", 0, "--epochs", 5000]
     with site.start("train", "long", *options) as command:
         until(lambda: site.query("Job.objects.filter(done__gt=0).count()"))
-        site.query("__import__('annotation.actions.jobs').actions.jobs.cancel(Job.objects.get())")
+        site.query("module('annotation.actions.jobs').cancel(Job.objects.get())")
         assert command.wait(60) == 1
     assert site.query("[Job.objects.get().state, Checkpoint.objects.count()]") == ["cancelled", 0]
 

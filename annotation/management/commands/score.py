@@ -16,12 +16,12 @@ from annotation.management.base import (
     add_output,
     format_of,
     from_fields,
-    migrate_if_needed,
 )
 from annotation.management.replies import read_replies
 from annotation.management.waiting import progress_bar
 from annotation.queries.scoring import inputs_of, with_usr_folder
 from annotation.queries.studies import study_named
+from annotation.storage.migrating import migrate_if_needed
 from corpora.config import StudyConfig, read_config, with_preset
 from corpora.errors import InputError
 from corpora.presets import PRESETS, THESIS_RUBRIC
