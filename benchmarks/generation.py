@@ -29,7 +29,7 @@ from generation.checkpoint_writer import CheckpointWriter
 from generation.data import TrainingData
 from generation.entmax import entmax_loss
 from generation.hardware import device_name, keeping_freed_memory, number_type, type_name
-from generation.layout import Encoded
+from generation.layout import Encoded, Layout
 from generation.model import load_model, start_model
 from generation.settings import Decoding, Hardware, TrainingSettings
 from generation.training import Learner, deal, train
@@ -43,10 +43,10 @@ class Scale(NamedTuple):
     rows: int  # of scores for the entmax loss
     batch_size: int
     steps: int
-    replies: int
+    reply_batches: int
 
 
-SCALES = {"cuda": Scale("gpt2", 4096, 32, 60, 4096), "cpu": Scale("distilgpt2", 128, 8, 5, 128)}
+SCALES = {"cuda": Scale("gpt2", 4096, 32, 60, 7), "cpu": Scale("distilgpt2", 128, 8, 4, 2)}
 
 
 def seconds(work: Callable[[], Any]) -> float:
@@ -56,6 +56,13 @@ def seconds(work: Callable[[], Any]) -> float:
     work()
     wait()
     return time.perf_counter() - started
+
+
+def sample(items: Sequence[Item], layout: Layout, size: int, count: int) -> list[Item]:
+    """Batches from all over the sorted split, so that stock pads as little as in a whole run."""
+    batches = stock.sorted_batches(layout.prompts(items), size)[: len(items) // size]
+    chosen = (batches[(2 * n + 1) * len(batches) // (2 * count)] for n in range(count))
+    return Random(0).sample([items[index] for batch in chosen for index in batch], size * count)
 
 
 def time_loss(scale: Scale, device: torch.device) -> None:
@@ -82,14 +89,14 @@ def time_loss(scale: Scale, device: torch.device) -> None:
 def time_training(scale: Scale, settings: TrainingSettings, items: Sequence[Item]) -> None:
     model = start_model(settings, items)
     device, size = model.device, scale.batch_size
-    rows = model.layout.examples(Random(0).sample(items, size * scale.steps))
+    rows = model.layout.examples(sample(items, model.layout, size, scale.steps))
     tokens = statistics.fmean(len(row.words) for row in rows)
     print(f"\nTraining, {settings.loss}, {size} turns a step, {tokens:.0f} tokens a turn")
 
     def report(name: str, step: Callable[[Any], Any], steps: list[list[Encoded]]) -> float:
         if device.type == "cuda":
             torch.cuda.reset_peak_memory_stats()
-        first = seconds(lambda: step(steps[-1]))
+        first = seconds(lambda: step(steps[0]))
         rate = len(rows) / seconds(lambda: [step(turns) for turns in steps])
         memory = ""
         if device.type == "cuda":
@@ -183,7 +190,6 @@ def main() -> None:
             time_training(scale, settings, turns)
     if "decoding" not in options.only:
         return
-    items = Random(0).sample(corpus.items("test"), scale.replies)
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.checkpoints or Path(scratch)
         for name, settings in models.items():
@@ -192,6 +198,9 @@ def main() -> None:
                 record = train(TrainingData(turns), settings, folder / name)
                 rate = record.turns * options.epochs / record.seconds
                 print(f"\nA whole {name} run, loading included: {rate:.1f} turns/s")
+        writer = CheckpointWriter(load_model(folder / "softmax"))
+        layout, size = writer.model.layout, writer.batch_size
+        items = sample(corpus.items("test"), layout, size, scale.reply_batches)
         print(f"\nDecoding {len(items)} test items")
         for name, strategy in (
             ("softmax", "greedy"),
