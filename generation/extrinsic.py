@@ -5,37 +5,15 @@ from dataclasses import replace
 from random import Random
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
 
 from corpora.errors import InputError
 from corpora.items import Item
 from corpora.multiwoz.gold import Gold
 from generation.data import TrainingData
+from generation.extrinsic_settings import DIFFERENCES
 from generation.tables import Measured, estimate, resampled
 from metrics.automatic.multiwoz import score_dialogues
 from metrics.statistics.estimate import Estimate
-
-MODELS = ("real", "synthetic", "both")
-DIFFERENCES = (("synthetic", "real"), ("both", "real"), ("both", "synthetic"))
-
-
-class Extrinsic(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    systems: tuple[str, ...] = Field(
-        default=(),
-        description="whose replies to learn from; unless given, every model's, or the references "
-        "if the file has no model",
-    )
-    learn_contexts: bool = Field(
-        default=False, description="the contexts are synthetic too, so also learn their replies"
-    )
-    synthetic_turns: int | None = Field(
-        default=None, ge=1, description="train on a random sample of the synthetic turns"
-    )
-    test_dialogues: int | None = Field(
-        default=None, ge=2, description="score a random sample of the test dialogues"
-    )
 
 
 def training_sets(real: TrainingData, synthetic: Sequence[Item]) -> dict[str, TrainingData]:

@@ -22,7 +22,7 @@ from annotation.models import Corpus, Job
 from corpora.errors import InputError
 from corpora.items import ItemSet
 from corpora.items_file import read_items, write_items
-from generation.extrinsic import MODELS, Extrinsic
+from generation.extrinsic_settings import MODELS, Extrinsic
 from generation.settings import HUB_NAME, TrainingSettings
 from generation.simulation import Cast, SelfChat, TargetGuided
 from generation.synthetic import teachers

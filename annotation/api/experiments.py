@@ -16,7 +16,7 @@ from annotation.queries.artifacts import corpus_named
 from annotation.views.experiments import items_file
 from corpora.items import ItemSet
 from corpora.sources import load_items
-from generation.extrinsic import Extrinsic
+from generation.extrinsic_settings import Extrinsic
 from generation.settings import TrainingSettings
 from generation.simulation import Cast, SelfChat, TargetGuided
 

@@ -16,7 +16,7 @@ from corpora.items import ItemSet
 from corpora.limits import MAX_STUDY_SYSTEMS, MAX_UPLOAD_BYTES
 from corpora.multiwoz.files import SPLITS
 from corpora.sources import load_items
-from generation.extrinsic import Extrinsic
+from generation.extrinsic_settings import Extrinsic
 from generation.settings import TrainingSettings
 from generation.simulation import Agent, Cast, SelfChat, TargetGuided
 from metrics.endpoint import endpoint_names

@@ -18,14 +18,8 @@ from corpora.items_file import write_items
 from corpora.multiwoz.gold import read_gold
 from corpora.multiwoz.reader import MultiWOZ
 from generation.data import TrainingData
-from generation.extrinsic import (
-    MODELS,
-    Extrinsic,
-    compare,
-    measure_replies,
-    sample_dialogues,
-    training_sets,
-)
+from generation.extrinsic import compare, measure_replies, sample_dialogues, training_sets
+from generation.extrinsic_settings import MODELS, Extrinsic
 from generation.settings import Decoding, Hardware, TrainingSettings
 from generation.synthetic import overlapping, synthetic_turns
 from metrics.extras import require_models

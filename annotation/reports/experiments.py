@@ -3,7 +3,7 @@
 from typing import Any
 
 from annotation.reports.cells import Cell, Column, ReportTable, columns
-from generation.extrinsic import DIFFERENCES, MODELS
+from generation.extrinsic_settings import DIFFERENCES, MODELS
 from metrics.statistics.estimate import Estimate
 
 KINDS = ("self_chat", "target_guided", "extrinsic")

@@ -8,7 +8,7 @@ from annotation.management.base import add_fields, from_fields, writable
 from annotation.management.experiments import ExperimentCommand
 from annotation.management.training import add_training_options, training_arguments
 from corpora.sources import load_items
-from generation.extrinsic import Extrinsic
+from generation.extrinsic_settings import Extrinsic
 
 
 class Command(ExperimentCommand):
