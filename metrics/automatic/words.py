@@ -1,13 +1,11 @@
 """The ways that word-based metrics cut text. In each, a placeholder is one word."""
 
 import re
-from functools import lru_cache
-
-from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
+from collections.abc import Callable
+from functools import cache, lru_cache
 
 from corpora.text import PLACEHOLDER
 
-_13A = Tokenizer13a()  # type: ignore[no-untyped-call]
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Kana and Chinese characters.
 _MARKS = "\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # Accents and vowel signs.
 _WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[{_MARKS}])+")
@@ -28,7 +26,14 @@ def words(text: str) -> list[str]:
 
 @lru_cache(maxsize=2**17)
 def _cut(piece: str) -> list[str]:
-    return [piece] if piece.isalnum() else _13A(piece).split()
+    return [piece] if piece.isalnum() else _tokenizer()(piece).split()
+
+
+@cache
+def _tokenizer() -> Callable[[str], str]:
+    from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a  # The web process needs none.
+
+    return Tokenizer13a()  # type: ignore[no-untyped-call]
 
 
 def _whole(text: str) -> str:
