@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_data_path
 
-_NETWORKED = re.compile(r"nfs4?|cifs|smb3|afs|ceph|lustre|gpfs|beegfs|fuse\.(sshfs|glusterfs)")
+_NETWORKED = re.compile(r"nfs4?|cifs|smb3|afs|ceph|lustre|gpfs|beegfs|vboxsf|fuse\.(ssh|gluster)fs")
 
 
 def open_home() -> tuple[Path, str]:

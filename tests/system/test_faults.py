@@ -36,6 +36,8 @@ def test_twenty_kills_under_load_lose_and_double_nothing(stack):
     create(stack, 3000)
     stack.env["REJOINDER_URL"] = stack.address
     crowd = Crowd(stack.invite("pilot", 4))
+    # There are no jobs, and with a broker named, no time goes on starting workers twenty times.
+    stack.env.setdefault("REDIS_URL", f"redis://127.0.0.1:{free_port()}/0")
     with ExitStack() as last, crowd.rating():
         for _ in range(20):
             with stack.start("serve", "--port", stack.port, "--processes", 1) as server:
