@@ -11,7 +11,8 @@ from corpora.items import Item
 from corpora.multiwoz.gold import Gold
 from generation.data import TrainingData
 from generation.extrinsic_settings import DIFFERENCES
-from generation.tables import Measured, estimate, resampled
+from generation.grid import Measured
+from generation.tables import estimate, resampled
 from metrics.automatic.multiwoz import score_dialogues
 from metrics.statistics.estimate import Estimate
 
