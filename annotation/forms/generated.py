@@ -56,7 +56,7 @@ class Generated(forms.Form):
         for name in names or schemas:
             info, field = model.model_fields[name], self.field_for(name, schemas[name])
             field.label = info.title or capfirst(name.replace("_", " "))
-            field.help_text = field.help_text or capfirst(info.description or "")
+            field.help_text = field.help_text or _sentence(info.description or "")
             field.initial = None if info.is_required() else info.default
             field.disabled = name in locked
             self.fields[name] = field
@@ -107,6 +107,10 @@ class Generated(forms.Form):
         return validate(model, self.given() | more, {(): self}) if self.is_valid() else None
 
 
+def _sentence(text: str) -> str:
+    return capfirst(text) if text[:1].isascii() else text  # α must stay α.
+
+
 def validate(
     model: type[Model], values: Mapping[str, Any], parts: Mapping[Location, forms.Form]
 ) -> Model | None:
@@ -118,5 +122,5 @@ def validate(
             place = max((p for p in parts if fault["loc"][: len(p)] == p), key=len)
             name = str(next(iter(fault["loc"][len(place) :]), ""))
             field = name if name in parts[place].fields else None
-            parts[place].add_error(field, capfirst(worded(fault)) + ".")
+            parts[place].add_error(field, _sentence(worded(fault)) + ".")
         return None
