@@ -34,7 +34,15 @@ def pretraining_data(transcripts: Sequence[Item], turns: TrainingData) -> Traini
 def pretraining_settings(settings: TrainingSettings, epochs: int) -> TrainingSettings:
     """The same for every loss and context, so that their models can share a start."""
     plain = {"loss": "softmax", "alpha": None, "context": "full", "epochs": epochs}
-    return settings.model_copy(update=plain)
+    return settings.model_copy(update=plain | {"learning_rate": None})
+
+
+def after_pretraining(settings: TrainingSettings) -> TrainingSettings:
+    """The small preset's high learning rate would undo much of what pre-training taught."""
+    gentle = settings.model_copy(update={"base": TrainingSettings().base})
+    return settings.model_copy(
+        update={"learning_rate": gentle.peak_rate, "epochs": gentle.most_epochs}
+    )
 
 
 def split_items(items: Sequence[Item], settings: TrainingSettings) -> tuple[list[Item], list[Item]]:

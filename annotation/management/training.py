@@ -11,7 +11,7 @@ from annotation.actions.artifacts import register_corpus, register_transcripts
 from annotation.management.base import add_fields, from_fields, whole_number
 from corpora.errors import InputError
 from corpora.multiwoz.files import SPLITS
-from generation.data import TRANSCRIPT_EPOCHS
+from generation.data import TRANSCRIPT_EPOCHS, after_pretraining
 from generation.settings import SMALL, TrainingSettings
 from metrics.extras import require_models
 
@@ -45,6 +45,8 @@ def training_arguments(options: dict[str, Any]) -> dict[str, Any]:
     if options["base"] not in (None, "", SMALL) and Path(options["base"]).is_dir():
         options["base"] = str(Path(options["base"]).resolve())
     chosen = from_fields(TrainingSettings, options)
+    if options["transcripts"]:
+        chosen = after_pretraining(chosen)
     arguments = {
         "name": options["name"],
         "split": options["split"],

@@ -6,6 +6,8 @@ from corpora.errors import InputError
 from corpora.multiwoz.reader import MultiWOZ
 from corpora.multiwoz.transcripts import read_transcripts, transcript_items, unseen
 from generation.grid import TABLES, Measured
+from generation.data import after_pretraining, pretraining_settings
+from generation.settings import TrainingSettings
 from generation.tables import build_tables
 from tests.inputs import dialogues
 
@@ -30,6 +32,14 @@ def test_intervals_match_the_binomial_and_differences_are_paired():
     exact = np.array(stats.binom.interval(0.95, 1000, 0.04))[::-1] / -20
     assert (difference.low, difference.high) == pytest.approx(exact, abs=0.1)
     assert rows["Greedy"]["perplexity"].value == pytest.approx(np.e)
+
+
+def test_fine_tuning_a_pretrained_preset_is_gentle_unless_told_otherwise():
+    usual, told = (
+        after_pretraining(TrainingSettings(base="small", learning_rate=r)) for r in (None, 0.01)
+    )
+    assert (usual.peak_rate, usual.most_epochs, told.peak_rate) == (2e-4, 3, 0.01)
+    assert pretraining_settings(usual, 5).peak_rate == 1e-3
 
 
 def test_transcripts_become_turns_and_none_repeats_the_corpus(small_corpus, tmp_path):
