@@ -5,8 +5,8 @@ from scipy import stats
 from corpora.errors import InputError
 from corpora.multiwoz.reader import MultiWOZ
 from corpora.multiwoz.transcripts import read_transcripts, transcript_items, unseen
-from generation.grid import TABLES, Measured
 from generation.data import after_pretraining, pretraining_settings
+from generation.grid import TABLES, Measured
 from generation.settings import TrainingSettings
 from generation.tables import build_tables
 from tests.inputs import dialogues
