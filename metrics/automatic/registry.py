@@ -167,7 +167,7 @@ FAMILIES: dict[str, dict[str, Entry]] = {
             "USR",
             "usr.regression:Overall",
             (need.CONTEXT, need.RATINGS, *_USR),
-            parts=("usr_mlm", "usr_context", "usr_fact"),
+            parts=("usr_mlm", "usr_mlm_nll", "usr_context", "usr_fact"),
         ),
     },
     "UniEval": {
