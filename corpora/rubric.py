@@ -56,8 +56,8 @@ class Criterion(BaseModel):
     @classmethod
     def _usable_as_a_column(cls, key: str) -> str:
         key = column_key(key)
-        if not re.fullmatch(r"[^\W_]\w*", key):
-            raise ValueError("should be made of letters, digits and underscores")
+        if not re.fullmatch(r"[^\W_]\w{0,49}", key):
+            raise ValueError("should be up to 50 letters, digits and underscores")
         if key in (*RATING_COLUMNS, *COMPARISON_COLUMNS):
             raise ValueError(f"{key} is already a column of the ratings table")
         return key

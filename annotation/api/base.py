@@ -102,7 +102,8 @@ def operation(
 
     The method is passed `body` and `query` as instances. `waits` is what a 202 holds.
     """
-    answer: Any = OpenApiTypes.BINARY if gives is bytes else _paged(lists) if lists else gives
+    # A file can be of any type, JSON included.
+    answer: Any = OpenApiTypes.ANY if gives is bytes else _paged(lists) if lists else gives
     code = status if answer else 204
     responses = {(code, "*/*") if gives is bytes else code: answer, "4XX": Error}
     asked = [model for model in (query, Paging if lists else None) if model]

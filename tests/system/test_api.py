@@ -6,6 +6,7 @@ from pathlib import Path
 import httpx
 
 from tests.inputs import item_records
+from tests.system.services import until
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -28,6 +29,7 @@ def test_the_example_reaches_a_verdict_and_schemathesis_finds_no_server_error(si
             upload = api.post("uploads", files={"files": ("r.csv", b"q,a,b\nHi,x,y\n")}).json()[
                 "id"
             ]
+            until(lambda: api.get("studies/pilot/report").status_code == 200)
             (site.folder / "openapi.json").write_bytes(api.get("openapi.json").content)
         known = {"name": "pilot", "pseudonym": "annotator-01", "upload_id": upload, "job_id": 1}
         known |= {"table": "ratings", "kind": "csv"}
