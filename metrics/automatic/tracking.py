@@ -4,6 +4,7 @@ Names and values are compared without case, spaces or punctuation.
 """
 
 import re
+import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
@@ -115,5 +116,5 @@ def _slot(name: str) -> str:
 @lru_cache(maxsize=2**16)
 def _key(text: str) -> str:
     # A point between digits stays, or 1.5 would be 15.
-    key = re.sub(r"(?!(?<=\d)\.\d)[\W_]", "", text.casefold())
+    key = re.sub(r"(?!(?<=\d)\.\d)[\W_]", "", unicodedata.normalize("NFKC", text).casefold())
     return _SAME.get(key, key)

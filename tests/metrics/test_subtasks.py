@@ -86,6 +86,7 @@ def test_intents_and_requested_slots():
     [
         ({"hotel": {"type": "Guest house", "book people": 2}, "taxi": {}}, True),
         ({"hotel": {"type": "b&b", "people": "2", "area": "not mentioned"}}, True),
+        ({"hotel": {"type": "guesthouse", "people": "\uff12"}}, True),
         ({"hotel": {"type": "guesthouse"}}, False),
         ({"hotel": {"type": "guesthouse", "people": "2", "area": "dontcare"}}, False),
         ({"hotel": {"type": "hotel", "people": "2"}}, False),
