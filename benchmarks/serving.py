@@ -7,6 +7,7 @@ measured at 10,000 items. Only loopback is used.
 """
 
 import argparse
+import os
 import tempfile
 import time
 from collections.abc import Callable
@@ -27,6 +28,7 @@ _PAGES_ALONE, _PAGES_IN_A_CROWD = 25, 81  # 3,000 pages in all, with the warm-up
 def measure(name: str, items: int, make: Callable[[Path], Server]) -> dict[str, object]:
     with tempfile.TemporaryDirectory() as folder:
         server = make(Path(folder))
+        os.sync()  # Or the first commits would also wait for the files written just now.
         with server.serving("serve" if isinstance(server, Rejoinder) else "run") as pid:
             time.sleep(2)  # For its workers to start.
             load.run(server.port, server.annotators, 3)
