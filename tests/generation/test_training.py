@@ -57,7 +57,12 @@ def test_loss_and_gradient_equal_those_of_stock_transformers(
         found = flat(parameter.grad for parameter in gradients.parameters)
         assert loss.item() == pytest.approx(wanted.item(), rel=tolerance)
         assert gradients.mean_loss(rows) == pytest.approx(wanted.item(), rel=tolerance)
-        assert (found - expected).norm() / expected.norm() < tolerance
+        allowed = tolerance * expected.norm()
+        if dtype == torch.bfloat16:  # Rounding alone moves stock's gradient by 0.6 to 2.5%.
+            rounded = stock.loss(model.network, rows, alpha, dtype)
+            rounded = flat(torch.autograd.grad(rounded, gradients.parameters))
+            allowed = 2 * (rounded - expected).norm()
+        assert (found - expected).norm() < allowed
 
 
 def test_dropout_is_as_strong_as_in_stock_transformers(half_trained, items, device):
