@@ -97,6 +97,8 @@ def time_training(scale: Scale, settings: TrainingSettings, items: Sequence[Item
         if device.type == "cuda":
             torch.cuda.reset_peak_memory_stats()
         first = seconds(lambda: step(steps[0]))
+        for turns in steps if device.type == "cuda" else ():
+            step(turns)  # A GPU library may set itself up anew for each shape.
         rate = len(rows) / seconds(lambda: [step(turns) for turns in steps])
         memory = ""
         if device.type == "cuda":
@@ -145,7 +147,9 @@ def time_decoding(folder: Path, decoding: Decoding, items: list[Item], hardware:
         theirs[:] = map(layout.text, written)
 
     few = seconds(lambda: write(items[:28]))
-    write_stock(items[:2])
+    # A GPU library may set itself up anew for each shape.
+    for warm_up in (write, write_stock):
+        warm_up(items if model.device.type == "cuda" else items[:2])
     rate, stock_rate = (len(items) / seconds(partial(f, items)) for f in (write, write_stock))
     words = statistics.fmean(len(layout.tokenizer.encode(text)) for text in theirs)
     same = sum(ours[item.id] == text for item, text in zip(items, theirs, strict=True))

@@ -3,6 +3,7 @@
 from collections.abc import Generator, Sequence
 from functools import partial
 from inspect import signature
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from generation.decoding import Rules, decode
 from generation.hardware import device_name, number_type, type_name
 from generation.replies import Written, chat_messages
 from generation.settings import Decoding, Hardware
-from metrics.pretrained import load_pretrained, pick_device
+from metrics.pretrained import hub_revision, load_pretrained, pick_device
 
 _BATCH_SIZES = {"cpu": 16, "cuda": 64}
 
@@ -35,7 +36,7 @@ class ChatWriter:
 
     def provenance(self, decoding: Decoding) -> dict[str, Any]:
         return decoding.in_effect() | {
-            "revision": getattr(self.network.config, "_commit_hash", None),
+            "revision": None if Path(self._name).is_dir() else hub_revision(self._name),
             "hardware": device_name(self.network.device),
             "precision": type_name(self.network.dtype),
         }

@@ -61,7 +61,7 @@ def test_every_page_and_export_of_the_simulated_study_says_so(admin_client, tmp_
     assert "simulated ratings" not in admin_client.get("/studies/demo/").text.lower()
     assert admin_client.get(f"{study}report.json").json()["simulated"] is True
     assert {row["simulated"] for row in exported("demo-simulated")} == {True}
-    assert ",simulated" in admin_client.get(f"{study}scores.csv").text
+    assert b",simulated" in admin_client.get(f"{study}scores.csv").getvalue()
 
     for sheet in openpyxl.load_workbook(
         io.BytesIO(admin_client.get(f"{study}report.xlsx").content)
