@@ -2,7 +2,16 @@
 
 from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    model_validator,
+)
+
+from corpora.names import column_key
 
 TAG_SEPARATOR = ";"
 
@@ -51,7 +60,9 @@ class Practice(Section):
         min_length=1, max_length=50, description="one turn a line, ending with the user's"
     )
     reply: Passage
-    criterion: Line = Field(description="the key of the criterion that is checked")
+    criterion: Annotated[Line, AfterValidator(column_key)] = Field(
+        description="the key of the criterion that is checked"
+    )
     low: int | None = Field(default=None, title="Lowest accepted")
     high: int | None = Field(default=None, title="Highest accepted")
     worse: Passage | None = Field(default=None, description="the reply that should not be chosen")

@@ -18,7 +18,7 @@ PRACTICE = """
 [[briefing.practice]]
 context = ["Any cheap hotels?"]
 reply = "The train leaves at nine."
-criterion = "overall"
+criterion = "Overall"
 low = 1
 high = 2
 feedback = "It is about trains."
