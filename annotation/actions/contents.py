@@ -36,7 +36,7 @@ _ITEM_COLUMNS = (
     "context",
     "words",
 )
-_ITEMS_A_PART = 1000
+ITEMS_A_PART = 1000
 _DONORS = 500  # of the study's own items, for the controls of a few new ones
 
 
@@ -98,8 +98,8 @@ def store(study: Study, item_set: ItemSet) -> None:
     systems = dict(study.systems.values_list("name", "pk"))
     for name in (name for name in item_set.systems if name not in systems):
         systems[name] = study.systems.create(name=name, **vars(item_set.systems[name])).pk
-    for start in range(0, len(item_set.items), _ITEMS_A_PART):
-        items = list(enumerate(item_set.items[start : start + _ITEMS_A_PART], study.item_count))
+    for start in range(0, len(item_set.items), ITEMS_A_PART):
+        items = list(enumerate(item_set.items[start : start + ITEMS_A_PART], study.item_count))
         rows = [
             (
                 *(study.pk, item.id, number, item.dialogue, item.references, item.grounding),

@@ -8,10 +8,9 @@ from django.conf import settings
 from django.db import connections, transaction
 
 from annotation.models import Study
-from annotation.rows import Rows, fetch
+from annotation.queries.pages import STUDIES
+from annotation.rows import fetch
 from corpora.errors import InputError
-
-_STUDIES = Rows(Study)
 
 
 @contextmanager
@@ -39,7 +38,7 @@ def in_turn() -> Iterator[None]:
 def lock(study_id: int) -> Study:
     """Take the study's turn for the rest of the transaction. SQLite has taken it at BEGIN."""
     locking = " FOR NO KEY UPDATE" if connections["default"].vendor == "postgresql" else ""
-    return _STUDIES.get("WHERE id = %s" + locking, study_id)
+    return STUDIES.get("WHERE id = %s" + locking, study_id)
 
 
 def mark_changed(study: Study) -> None:

@@ -30,7 +30,6 @@ from corpora.ratings_file import Ratings
 from metrics.automatic.registry import check_names
 
 NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}"
-_ITEMS_A_PART = 1000
 _LONGEST_IMPORT = timedelta(hours=6)
 
 
@@ -191,7 +190,8 @@ def delete_study(study: Study, confirmation: str) -> None:
         study.jobs.all().delete()
     part = "SELECT id FROM annotation_item WHERE study_id = %s AND number < %s"
     last = study.items.aggregate(last=Max("number"))["last"] or 0
-    for stop in range(_ITEMS_A_PART, last + _ITEMS_A_PART + 1, _ITEMS_A_PART):
+    step = contents.ITEMS_A_PART
+    for stop in range(step, last + step + 1, step):
         with in_turn():
             replies = f"SELECT id FROM annotation_reply WHERE item_id IN ({part})"
             fetch(f"DELETE FROM annotation_score WHERE reply_id IN ({replies})", study.pk, stop)

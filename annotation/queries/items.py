@@ -92,10 +92,7 @@ def rated_items(study: Study, items: Iterable[Item]) -> list[RatedItem]:
         replies[score.reply_id or 0].scores[score.metric] = score.value
 
     remarks: dict[int, list[Remark]] = defaultdict(list)
-    remarked = Q(flagged=True) | Q(status=Page.Status.SKIPPED) | ~Q(comment="")
-    for page in (
-        _finished().filter(remarked, item__in=items).select_related("annotator").order_by("pk")
-    ):
+    for page in remarked_pages().filter(item__in=items).select_related("annotator").order_by("pk"):
         name, skipped = page.annotator.pseudonym, page.status == Page.Status.SKIPPED
         remarks[page.item_id].append(
             Remark(annotator=name, comment=page.comment, flagged=page.flagged, skipped=skipped)
@@ -145,6 +142,10 @@ def _add_answer(
         for side in SIDES:
             reply(row[side], row[f"{side}_role"], row[f"{side}_text"])
         comparisons.append(Comparison(left=row["left"], right=row["right"], **given))
+
+
+def remarked_pages() -> QuerySet[Page]:
+    return _finished().filter(Q(flagged=True) | Q(status=Page.Status.SKIPPED) | ~Q(comment=""))
 
 
 def _finished() -> QuerySet[Page]:

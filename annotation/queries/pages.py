@@ -15,16 +15,16 @@ from corpora.errors import InputError
 
 ANNOTATORS = Rows(Annotator, without=("consent",))
 PAGES = Rows(Page)
+STUDIES = Rows(Study)
 
 _ITEMS = Rows(Item, without=("words", "references"))
-_STUDIES = Rows(Study)
 _LARGEST_ID = 2**63 - 1
 
 
 def annotator_for(token: str) -> Annotator | None:
     found = ANNOTATORS.first("WHERE token = %s AND revoked_at IS NULL", token)
     if found:
-        found.study = _STUDIES.get("WHERE id = %s", found.study_id)
+        found.study = STUDIES.get("WHERE id = %s", found.study_id)
     return found
 
 

@@ -8,11 +8,11 @@ from itertools import chain, islice
 from tempfile import TemporaryFile
 from typing import IO
 
-from django.db.models import Q
 from pydantic_core import to_json
 
-from annotation.models import Page, Study, Turn
+from annotation.models import Study, Turn
 from annotation.queries.annotators import Standing, annotators_of, standings
+from annotation.queries.items import remarked_pages
 from annotation.queries.studies import rating_rows, reply_scores
 from annotation.reports.sheets import write_workbook
 from corpora.ratings_file import ReplyScores
@@ -48,9 +48,7 @@ def _annotators(study: Study, address: str | None) -> tuple[list[str], Iterable[
 
 def _remarks(study: Study) -> tuple[list[str], Iterable[Row]]:
     """Skipped pages have no ratings, so their reasons are only here."""
-    pages = Page.objects.filter(annotator__study=study, annotator__withdrawn_at=None)
-    remarked = Q(flagged=True) | Q(status=Page.Status.SKIPPED) | ~Q(comment="")
-    found = pages.filter(remarked).exclude(status=Page.Status.OPEN).order_by("item__number", "pk")
+    found = remarked_pages().filter(annotator__study=study).order_by("item__number", "pk")
     columns = ["item", "annotator", "status", "flagged", "comment"]
     rows = found.values_list("item__name", "annotator__pseudonym", *columns[2:])
     return columns, (dict(zip(columns, row, strict=True)) for row in rows)
