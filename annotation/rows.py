@@ -22,8 +22,11 @@ _ROWS_A_STATEMENT = 500
 
 def fetch(sql: str, *values: Any) -> list[tuple[Any, ...]]:
     """A time may be given as a datetime."""
+    return _run(sql, [_time(value) if type(value) is datetime else value for value in values])
+
+
+def _run(sql: str, values: Sequence[Any]) -> list[tuple[Any, ...]]:
     connection = connections["default"]
-    values = tuple(_time(value) if type(value) is datetime else value for value in values)
     if connection.vendor == "sqlite" and connection.connection and not connection.queries_logged:
         # Django's cursor would take longer than the query.
         connection.validate_no_broken_transaction()
@@ -74,13 +77,13 @@ class Rows(Generic[Model]):
         return instance
 
     def insert_all(self, names: tuple[str, ...], rows: Iterable[Sequence[Any]]) -> None:
-        """`names` must include every column that has no null."""
+        """`names` must include every column that has no null, and none that holds a time."""
         writers = [(index, w) for index, name in enumerate(names) if (w := self._writers[name])]
         rows = iter(rows)
         while values := list(chain.from_iterable(islice(rows, _ROWS_A_STATEMENT))):
             for index, write in writers:
                 values[index :: len(names)] = map(write, values[index :: len(names)])
-            fetch(_insert(self._table, names, len(values) // len(names)), *values)
+            _run(_insert(self._table, names, len(values) // len(names)), values)
 
     def _values(self, instance: Model, names: Sequence[str]) -> list[Any]:
         values, writers = vars(instance), self._writers

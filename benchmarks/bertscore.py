@@ -29,7 +29,7 @@ from metrics.automatic.bertscore import LAYERS
 from metrics.automatic.network import network_for
 from metrics.automatic.options import MetricOptions
 from metrics.automatic.scoring import Scoring
-from metrics.pretrained import pick_device
+from metrics.devices import pick_device
 
 MODEL = "roberta-large"
 SYSTEMS = ("augpt", "soloist", "dots", "ubar", "marco", "hdsa")
@@ -121,7 +121,7 @@ def main() -> None:
             config = AutoConfig.from_pretrained(MODEL, num_hidden_layers=LAYERS[MODEL])
             AutoModel.from_config(config).save_pretrained(model)  # type: ignore[no-untyped-call]
             AutoTokenizer.from_pretrained(MODEL).save_pretrained(model)
-        compare(items, model, ["auto", "fp32" if on_gpu else "half"])
+        compare(items, model, ["auto", "float32" if on_gpu else "half"])
         if on_gpu:
             first = SYSTEMS[0]
             compare([replace(i, replies={first: i.replies[first]}) for i in items], model, ["auto"])

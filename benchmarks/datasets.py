@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from corpora.fields import context_of
 from corpora.items import Item, Message
 
 USR_CRITERIA = (
@@ -113,8 +114,4 @@ def fed_items(data: Path) -> list[Item]:
 
 
 def _alternating(lines: Sequence[str]) -> tuple[Message, ...]:
-    turns = [line.strip() for line in lines if line.strip()]
-    return tuple(
-        Message("user" if (len(turns) - n) % 2 else "assistant", text)
-        for n, text in enumerate(turns)
-    )
+    return context_of([line.strip() for line in lines if line.strip()])

@@ -28,12 +28,12 @@ from corpora.multiwoz.reader import MultiWOZ
 from generation.checkpoint_writer import CheckpointWriter
 from generation.data import TrainingData
 from generation.entmax import entmax_loss
-from generation.hardware import device_name, keeping_freed_memory, number_type, type_name
+from generation.hardware import device_name, keeping_freed_memory, number_type
 from generation.layout import Encoded, Layout
 from generation.model import load_model, start_model
 from generation.settings import Decoding, Hardware, TrainingSettings
 from generation.training import Learner, deal, train
-from metrics.pretrained import pick_device
+from metrics.devices import pick_device, type_name
 
 ALPHA = 1.2
 

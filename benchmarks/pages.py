@@ -2,7 +2,8 @@
 
 python -m benchmarks.pages [--items 100000]
 
-It needs `chromium` on PATH. 3,000 pages of simulated ratings are submitted first.
+It needs `chromium` on PATH. Nearly all of its pages, three an item, are first filled with
+simulated ratings.
 """
 
 import argparse
@@ -10,14 +11,13 @@ import shutil
 import statistics
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 from tabulate import tabulate
 
 from benchmarks import load
-from benchmarks.servers import Rejoinder, made_up_items
+from benchmarks.servers import OVERLAP, Rejoinder, made_up_items
 
 # From the key's own time stamp to just after the first frame that has the next item.
 _WATCH = """() => {
@@ -29,7 +29,8 @@ _WATCH = """() => {
     watcher.observe(document.getElementById("replies"), {childList: true});
   }, {once: true, capture: true}));
 }"""
-_TABS = ("", "annotators/", "items/", "items/?q=friday", "items/?q=absent", "settings/", "report/")
+_SEARCHES = ("", "page=9000", "q=friday", "q=absent", "only=rated", "only=flagged")
+_TABS = ("", "annotators/", "settings/", "report/", "preview/", *(f"items/?{s}" for s in _SEARCHES))
 
 
 def rating_page(page: Page, link: str) -> dict[str, float]:
@@ -52,12 +53,16 @@ def rating_page(page: Page, link: str) -> dict[str, float]:
 
 
 def dashboard(page: Page, address: str, server: Rejoinder) -> dict[str, float]:
-    code = "from django.test import Client; c = Client(); c.force_login(User.objects.get())\n"
-    code += "print(c.session.session_key)"
-    session = server.call("shell", "-v", 0, "-c", code).strip()
+    session = server.session()
     page.context.add_cookies([{"name": "rejoinder_session", "value": session, "url": address}])
     found = {}
-    for path in ("/", "/jobs/", *(f"/studies/{server.study}/{tab}" for tab in _TABS)):
+    for path in (
+        "/",
+        "/jobs/",
+        "/models/",
+        f"/plan/?pilot={server.study}",
+        *(f"/studies/{server.study}/{tab}" for tab in _TABS),
+    ):
         times = []
         for _ in range(5):
             start = time.perf_counter()
@@ -72,15 +77,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--items", type=int, default=100_000)
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-        server = Rejoinder(Path(folder), made_up_items(parser.parse_args().items))
+        server = Rejoinder(Path(folder), made_up_items(items := parser.parse_args().items))
+        server.fill(OVERLAP * (items - 100))
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         with server.serving("serve"):
             address = f"http://127.0.0.1:{server.port}"
-            with ThreadPoolExecutor(1) as apart:  # Playwright has this thread's event loop.
-                apart.submit(load.run, server.port, server.annotators, 94).result()
+            with server.api() as api:
+                while (
+                    api.get(f"studies/{server.study}/report").raise_for_status().status_code == 202
+                ):
+                    time.sleep(1)
+            found = dashboard(browser.new_page(), address, server)
             link = server.call("invite", server.study).strip()
-            found = rating_page(browser.new_page(viewport={"width": 1440, "height": 900}), link)
-            found |= dashboard(browser.new_page(), address, server)
+            found |= rating_page(browser.new_page(viewport={"width": 1440, "height": 900}), link)
     print(tabulate(found.items(), floatfmt=".0f", tablefmt="github"))
 
 

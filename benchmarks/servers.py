@@ -13,6 +13,9 @@ from random import Random
 from typing import Any
 from urllib.request import Request, urlopen
 
+import httpx
+
+from benchmarks.costs import Cost, cost_of
 from benchmarks.load import Annotator, Connection
 
 CRITERIA = {
@@ -23,6 +26,8 @@ CRITERIA = {
     "overall": 5,
 }
 ANNOTATORS, OVERLAP = 32, 3
+
+ROOT = Path(__file__).parent.parent
 
 _WORDS = (
     "i need a cheap hotel train table for two people in the north on friday please book".split()
@@ -60,7 +65,7 @@ class Server:
     command: list[str]
     variables: dict[str, str]
     annotators: Sequence[Annotator]
-    import_seconds: float
+    imported: Cost
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -73,10 +78,8 @@ class Server:
             command, env=variables, cwd=self.folder, check=True, capture_output=True, text=True
         ).stdout
 
-    def timed(self, *arguments: object) -> float:
-        start = time.perf_counter()
-        self.call(*arguments)
-        return time.perf_counter() - start
+    def timed(self, *arguments: object) -> Cost:
+        return cost_of([*self.command, *arguments], self.folder, self.variables)
 
     @contextmanager
     def serving(self, *arguments: str) -> Iterator[int]:
@@ -115,15 +118,29 @@ class Rejoinder(Server):
         self.study = f"load-{os.urandom(4).hex()}"
         (folder / "items.jsonl").write_text("".join(json.dumps(item) + "\n" for item in items))
         self.call("migrate")
-        self.import_seconds = self.timed("create", self.study, "items.jsonl", "--overlap", OVERLAP)
+        self.imported = self.timed("create", self.study, "items.jsonl", "--overlap", OVERLAP)
         self.call("createsuperuser", "--noinput", "--username", self.study, "--email", "")
-        self._token = self.call("token", self.study).strip()
+        self.token = self.call("token", self.study).strip()
         links = self.call("invite", self.study, "--count", ANNOTATORS).split()
         self.annotators = [_OurAnnotator(link[link.index("/a/") :]) for link in links]
 
+    def api(self) -> httpx.Client:
+        address, header = f"http://127.0.0.1:{self.port}/api/", f"Bearer {self.token}"
+        return httpx.Client(base_url=address, headers={"Authorization": header}, timeout=600)
+
+    def session(self) -> str:
+        """The value of a signed-in researcher's cookie."""
+        code = "from django.test import Client; c = Client()\n"
+        code += "c.force_login(User.objects.latest('pk')); print(c.session.session_key)"
+        return self.call("shell", "-v", 0, "-c", code).strip()
+
+    def fill(self, pages: int) -> None:
+        command = [sys.executable, "-m", "benchmarks.filling", self.study, pages]
+        cost_of(command, ROOT, self.variables)
+
     def export(self) -> tuple[int, float]:
         data, seconds = self.download(
-            f"/api/studies/{self.study}/exports/ratings.jsonl", self._token
+            f"/api/studies/{self.study}/exports/ratings.jsonl", self.token
         )
         return len({json.loads(line)["page"] for line in data.splitlines()}), seconds
 
@@ -145,7 +162,7 @@ class Pearmut(Server):
         info = {"assignment": "task-based", "protocol": "DA", "users": users, "sliders": sliders}
         campaign = {"campaign_id": "load", "info": info, "data": tasks}
         (folder / "study.json").write_text(json.dumps(campaign))
-        self.import_seconds = self.timed("add", "study.json")
+        self.imported = self.timed("add", "study.json")
         self.annotators = [_TheirAnnotator(user) for user in users]
 
     def export(self) -> tuple[int, float]:

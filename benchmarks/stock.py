@@ -52,8 +52,8 @@ def decode(
 ) -> list[list[int]]:
     options: dict[str, Any] = {"do_sample": decoding.strategy != "greedy"}
     if options["do_sample"]:
-        options["top_k"] = decoding.top_k if decoding.strategy == "top-k" else 0
-        options["top_p"] = decoding.top_p if decoding.strategy == "nucleus" else 1.0
+        options["top_k"] = dict(decoding)["top_k"] if decoding.strategy == "top-k" else 0
+        options["top_p"] = dict(decoding)["top_p"] if decoding.strategy == "nucleus" else 1.0
         options["logits_processor"] = LogitsProcessorList([_Entmax(alpha)] if alpha > 1 else [])
     replies: list[list[int]] = [[] for _ in prompts]
     pad = layout.markers["<pad>"]

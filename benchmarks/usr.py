@@ -20,9 +20,9 @@ from benchmarks.datasets import USR_HUMANS, fed_items, usr_items, usr_ratings
 from corpora.items import ItemSet
 from corpora.items_file import write_items
 from corpora.presets import PRESETS
-from corpora.ratings_file import read_ratings
+from corpora.sources import load_ratings
 from metrics.automatic.base import Inputs, ReplyValues
-from metrics.automatic.options import options_from
+from metrics.automatic.options import MetricOptions
 from metrics.automatic.registry import check_names
 from metrics.automatic.scoring import Scores, Scoring
 from metrics.automatic.usr.data import overall_ratings
@@ -30,7 +30,7 @@ from metrics.automatic.usr.data import overall_ratings
 
 def rated(data: Path) -> ReplyValues:
     with tempfile.TemporaryDirectory() as folder:
-        return overall_ratings(read_ratings(usr_ratings(data, Path(folder, "usr.csv"))))
+        return overall_ratings(load_ratings(usr_ratings(data, Path(folder, "usr.csv"))))
 
 
 def by_reply(values: ReplyValues, ratings: ReplyValues, *, original: bool) -> tuple[float, float]:
@@ -60,7 +60,7 @@ def main() -> None:
         unrated = [replace(item, replies={}, references=()) for item in items]
         write_items(ItemSet(unrated + fed_items(options.data), {}), options.dialogues)
 
-    chosen = options_from(dict(pair.split("=", 1) for pair in options.set))
+    chosen = MetricOptions.model_validate(dict(pair.split("=", 1) for pair in options.set))
     scoring = Scoring(Inputs(items, chosen, PRESETS["usr"].criteria, ratings.copy))
     for name in check_names(options.metrics.split(",")):
         found = scoring.score(name)

@@ -4,14 +4,13 @@ from typing import Annotated, Self
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
-    ConfigDict,
     Field,
     StringConstraints,
     model_validator,
 )
 
 from corpora.names import column_key
+from corpora.strict import Strict
 
 TAG_SEPARATOR = ";"
 
@@ -40,11 +39,7 @@ We do not store your IP address.
 the top of each page."""
 
 
-class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-class Question(Section):
+class Question(Strict):
     """A background question, which anyone may leave unanswered."""
 
     question: Line
@@ -53,7 +48,7 @@ class Question(Section):
     )
 
 
-class Practice(Section):
+class Practice(Strict):
     """One known answer. Entries with the same context share a page, where it has room."""
 
     context: tuple[Annotated[Passage, Field(min_length=1)], ...] = Field(
@@ -75,7 +70,7 @@ class Practice(Section):
         return self
 
 
-class Prolific(Section):
+class Prolific(Strict):
     study_id: Code = Field(title="Study ID", description="as in the address of its Prolific page")
     completed: Code = Field(title="Completion code", description="for those who did the work")
     returned: Code = Field(
@@ -89,7 +84,7 @@ class Prolific(Section):
     )
 
 
-class Briefing(Section):
+class Briefing(Strict):
     consent: Passage = Field(
         default="", description="Markdown; if set, nobody can rate until they agree to it"
     )

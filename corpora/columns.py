@@ -2,18 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import cast, get_args
 
 from corpora.errors import InputError
+from corpora.fields import name_of
 from corpora.items import Role
+from corpora.limits import MAX_ITEMS, MAX_SYSTEMS, TOO_MANY_ITEMS
 from corpora.names import Spellings, column_key
-from corpora.records import Row
 from corpora.rubric import Criterion
-from corpora.sheets import cell_text
 from corpora.tables import Table
-
-Rows = list[tuple[int, Row]]
 
 # Often numeric, and never a criterion.
 BOOKKEEPING = re.compile(r"(.*_)?id|index|row|turn|timestamp|date|unnamed:_0")
@@ -27,29 +26,47 @@ _OTHER_NAMES_FOR_ANNOTATOR = {
 }
 
 
+@dataclass(frozen=True, kw_only=True)
+class Counted:
+    """A table's counted rows, by column. NaN is a missing number, and None a column it lacks."""
+
+    table: Table  # as it was read, uncounted rows included
+    item: list[str]
+    values: dict[str, list[float]]  # by criterion
+    seconds: list[float] | None = None
+    common: list[bool] | None = None
+    roles: dict[str, Role] = field(default_factory=dict)
+    simulated: bool = False
+    uncounted: dict[str, int] = field(default_factory=dict)  # rows, by status
+    ignored_columns: tuple[str, ...] = ()
+
+
 def is_yes(text: str) -> bool:
     return text.strip().lower() in ("true", "yes", "1")
 
 
-def counted_rows(table: Table) -> tuple[Rows, dict[str, int]]:
+def counted_rows(table: Table) -> tuple[Table, dict[str, int]]:
     """With the number of the others, by status."""
-    statuses = [_one_of(table, line, row, "status", _STATUSES) for line, row in table.rows]
-    rows = [row for row, status in zip(table.rows, statuses, strict=True) if status == "counted"]
-    return rows, dict(Counter(status for status in statuses if status != "counted"))
+    statuses = _one_of(table, "status", _STATUSES)
+    others = {status: n for status, n in Counter(statuses).items() if status != "counted"}
+    return table.where([status == "counted" for status in statuses]), others
 
 
-def names_in(table: Table, rows: Rows, *columns: str, kind: str = "") -> list[str]:
-    """Column after column. Each name must be spelled one way in all of them."""
-    names = [table.name(line, row, column) for column in columns for line, row in rows]
-    if columns != ("item",):  # Generated ids may rightly differ in case alone.
-        spellings = Spellings(kind or columns[0])
-        for name in dict.fromkeys(names):
-            try:
-                spellings.check(name)
-            except ValueError as error:
-                line = rows[names.index(name) % len(rows)][0]
-                raise InputError(str(error), table.source, line) from error
-    return names
+def names_in(table: Table, column: str, spellings: Spellings | None = None) -> list[str]:
+    """Cells that identify something, and so cannot be empty. A name has one spelling."""
+    known = spellings or Spellings(column)
+
+    def parse(text: str) -> str:
+        name = name_of(text, column)
+        if column != "item":  # Generated ids may rightly differ in case alone.
+            known.check(name)
+        return name
+
+    return table.read(column, parse)
+
+
+def says_anything(table: Table, column: str) -> bool:
+    return any(map(str.strip, set(table.texts(column))))
 
 
 def check_annotator_column(table: Table) -> None:
@@ -71,21 +88,41 @@ def rubric_columns(table: Table, rubric: Sequence[Criterion]) -> dict[str, str]:
     return columns
 
 
-def roles_in(table: Table, rows: Rows, columns: Mapping[str, str]) -> dict[str, Role]:
-    """`columns` pairs each column of systems with the column of their roles."""
+def roles_in(table: Table, columns: Mapping[str, Sequence[str]]) -> dict[str, Role]:
+    """`columns` gives each column of roles its row's system."""
     roles: dict[str, Role] = {}
-    for of_systems, of_roles in columns.items():
-        if of_roles in table.columns:
-            for system, (line, row) in zip(names_in(table, rows, of_systems), rows, strict=True):
-                role = cast(Role, _one_of(table, line, row, of_roles, _ROLES))
-                if roles.setdefault(system, role) != role:
-                    raise InputError(f"the system {system} has two roles", table.source, line)
+    for column in (column for column in columns if column in table.cells):
+        given = _one_of(table, column, _ROLES)
+        for system, role in dict.fromkeys(zip(columns[column], given, strict=True)):
+            if roles.setdefault(system, cast(Role, role)) != role:
+                row = [*zip(columns[column], given, strict=True)].index((system, role))
+                raise InputError(
+                    f"the system {system} has two roles", table.source, table.lines[row]
+                )
     return roles
 
 
-def _one_of(table: Table, line: int, row: Row, column: str, choices: tuple[str, ...]) -> str:
-    choice = cell_text(row.get(column)).strip().lower() or choices[0]
-    if choice not in choices:
-        cause = f"`{column}` holds {choice!r}; it should be one of {', '.join(choices)}"
-        raise InputError(cause, table.source, line)
-    return choice
+def check_counts(table: Table, items: Sequence[str], systems: Iterable[str]) -> None:
+    if len(set(systems)) > MAX_SYSTEMS:
+        raise InputError(f"names more systems than the limit of {MAX_SYSTEMS}", table.source)
+    if len(set(items)) > MAX_ITEMS:
+        raise InputError(TOO_MANY_ITEMS, table.source)
+
+
+def check_dialogues(table: Table, items: Sequence[str], dialogues: Sequence[str]) -> None:
+    known: dict[str, str] = {}
+    for item, dialogue in dict.fromkeys(zip(items, dialogues, strict=True)):
+        if dialogue and known.setdefault(item, dialogue) != dialogue:
+            line = table.lines[[*zip(items, dialogues, strict=True)].index((item, dialogue))]
+            raise InputError(f"item {item} belongs to two dialogues", table.source, line)
+
+
+def _one_of(table: Table, column: str, choices: tuple[str, ...]) -> list[str]:
+    def parse(text: str) -> str:
+        if (choice := text.strip().lower() or choices[0]) not in choices:
+            raise ValueError(
+                f"`{column}` holds {choice!r}; it should be one of {', '.join(choices)}"
+            )
+        return choice
+
+    return table.read(column, parse)

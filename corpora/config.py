@@ -1,35 +1,26 @@
-"""`study.toml`: a study's rubric, design and system roles."""
+"""A study's settings: its protocol, rubric, design and system roles."""
 
-import re
-import tomllib
-from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
-import tomli_w
 from pydantic import (
-    BaseModel,
-    ConfigDict,
     Field,
-    ValidationError,
     field_validator,
     model_validator,
 )
 
 from corpora.briefing import Briefing, Line, Passage
-from corpora.errors import InputError, first_fault
-from corpora.files import read_text
+from corpora.errors import InputError, validated
 from corpora.items import Role
 from corpora.limits import MAX_NAME
 from corpora.presets import PRESETS
+from corpora.protocols import SHAPES, ProtocolName, Shape
 from corpora.rubric import Criterion
+from corpora.strict import Strict
 
-Protocol = Literal["single_turn", "pairwise_turn", "single_dialogue", "pairwise_dialogue"]
 SystemName = Annotated[Line, Field(max_length=MAX_NAME)]
 
 
-class Design(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class Design(Strict):
     overlap: int = Field(default=1, ge=1, le=1000, description="annotators for each item")
     common: int = Field(
         default=0, ge=0, le=10**6, description="the first items, which everyone rates instead"
@@ -58,10 +49,8 @@ class Design(BaseModel):
         return self
 
 
-class Exclusions(BaseModel):
+class Exclusions(Strict):
     """Rules that leave an annotator out of the analysis. None applies unless it is set."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     min_seconds: float | None = Field(default=None, gt=0, description="their median time a page")
     min_agreement: float | None = Field(
@@ -79,9 +68,7 @@ class Exclusions(BaseModel):
     )
 
 
-class Chat(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
+class Chat(Strict):
     turns: int = Field(default=4, ge=1, le=100, description="the fewest messages in a chat")
     most_turns: int = Field(default=10, ge=1, le=100, description="the most messages in a chat")
     seconds: float = Field(
@@ -98,44 +85,47 @@ class Chat(BaseModel):
         return self
 
 
-class StudyConfig(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class StudyConfig(Strict):
     title: Annotated[Passage, Field(max_length=200, description="annotators see it")] = ""
     seed: int = Field(
         default=0, ge=0, lt=2**31, description="of the order on the page and of the control"
     )
-    protocol: Protocol = Field(default="single_turn", description="how annotators judge")
+    protocol: ProtocolName = Field(default="single_turn", description="how annotators judge")
     live: bool = Field(
         default=False, title="Live chat", description="annotators chat with the systems"
     )
     metrics: tuple[str, ...] = ("bleu", "meteor")
     design: Design = Design()
     exclude: Exclusions = Exclusions()
-    systems: dict[SystemName, Role] = {}
+    systems: dict[SystemName, Role] = Field(default={})
     criteria: tuple[Criterion, ...] = Field(default=(), max_length=20)
     briefing: Briefing = Briefing()
     chat: Chat = Chat()
 
     @property
     def pairwise(self) -> bool:
-        return self.protocol.startswith("pairwise")
+        return SHAPES[self.protocol].pairwise
+
+    @property
+    def whole_dialogue(self) -> bool:
+        return SHAPES[self.protocol].whole_dialogue
 
     @property
     def unpaired(self) -> bool:
         """Whether systems can be compared without having replied to the same items."""
-        return self.live or self.protocol == "single_dialogue"
+        return self.live or (self.whole_dialogue and not self.pairwise)
 
     @property
     def rubric(self) -> tuple[Criterion, ...]:
         """Its own criteria, or else those that suit its protocol."""
-        default = {"single_turn": "thesis", "single_dialogue": "conversation"}
-        return self.criteria or PRESETS[default.get(self.protocol, "comparison")].criteria
+        return self.criteria or PRESETS[SHAPES[self.protocol].rubric].criteria
 
     @model_validator(mode="before")
     @classmethod
     def _pairs_need_no_scale(cls, given: Any) -> Any:
-        pairwise = isinstance(given, dict) and str(given.get("protocol")).startswith("pairwise")
+        pairwise = (
+            isinstance(given, dict) and SHAPES.get(str(given.get("protocol")), Shape()).pairwise
+        )
         if not pairwise or not isinstance(given.get("criteria"), list | tuple):
             return given
         ends = {"levels": {1: "Poor.", 5: "Good."}}
@@ -188,10 +178,7 @@ class StudyConfig(BaseModel):
 
 
 def with_changes(config: StudyConfig, **changes: Any) -> StudyConfig:
-    try:
-        return StudyConfig.model_validate(dict(config) | changes)
-    except ValidationError as error:
-        raise InputError(first_fault(error)) from error
+    return validated(StudyConfig, dict(config) | changes)
 
 
 def with_preset(config: StudyConfig, name: str) -> StudyConfig:
@@ -206,45 +193,7 @@ def with_design(config: StudyConfig, changes: dict[str, int]) -> StudyConfig:
     return with_changes(config, design=config.design.model_dump() | changes)
 
 
-def config_text(config: StudyConfig) -> str:
-    return tomli_w.dumps(config.model_dump(mode="json", exclude_none=True))
-
-
 def without_prolific(config: StudyConfig) -> StudyConfig:
     """For a copy or a publication: whoever has a completion code can claim to have worked."""
     briefing = config.briefing.model_copy(update={"prolific": None})
     return config.model_copy(update={"briefing": briefing})
-
-
-def read_config(path: Path) -> StudyConfig:
-    text = read_text(path)
-    try:
-        return StudyConfig.model_validate(tomllib.loads(text))
-    except tomllib.TOMLDecodeError as error:
-        cause, _, place = str(error).partition(" (at ")
-        line = int(found[0]) if (found := re.search(r"\d+", place)) else text.count("\n") + 1
-        raise InputError(f"is not valid TOML: {cause}", path, line) from error
-    except ValidationError as error:
-        line = _line_of(error.errors()[0]["loc"], text)
-        raise InputError(first_fault(error), path, line) from error
-    except (ValueError, RecursionError) as error:
-        raise InputError("has a number that is too long, or nests too deeply", path) from error
-
-
-def _line_of(location: tuple[int | str, ...], text: str) -> int:
-    """The line by which the file has first set `location`, or else the table around it."""
-    lines = text.split("\n")
-    best, deepest = 1, 0
-    for number in range(1, len(lines) + 1):
-        try:
-            node: Any = tomllib.loads("\n".join(lines[:number]) + "\n")
-        except tomllib.TOMLDecodeError:
-            continue
-        for depth, part in enumerate(location, 1):
-            try:
-                node = node[part]
-            except (LookupError, TypeError):
-                break
-            if depth > deepest:
-                best, deepest = number, depth
-    return best

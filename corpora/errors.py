@@ -1,7 +1,10 @@
 from pathlib import PurePath
+from typing import Any, TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
+
+Model = TypeVar("Model", bound=BaseModel)
 
 
 class InputError(Exception):
@@ -12,6 +15,16 @@ class InputError(Exception):
     ) -> None:
         place = f"{source}, line {line}" if line else source
         super().__init__(f"{place}: {cause}" if place else cause)
+
+
+def validated(model: type[Model], given: Any, about: str = "") -> Model:
+    """`given` is a mapping, or JSON as bytes. `about` opens the message, as in "in --column, "."""
+    try:
+        if isinstance(given, bytes):
+            return model.model_validate_json(given)
+        return model.model_validate(given)
+    except ValidationError as error:
+        raise InputError(about + first_fault(error)) from error
 
 
 def first_fault(error: ValidationError) -> str:

@@ -26,6 +26,11 @@ _NUL = "holds a NUL character, which a database cannot store"
 _NAN = "holds NaN or Infinity, which JSON does not allow"
 
 
+def is_plain(value: Any) -> bool:
+    """A quick test for text that `read_records` gave. `text_of` says what else is wrong."""
+    return type(value) is str and len(value) <= MAX_TEXT and "\0" not in value
+
+
 def text_of(value: Any, field: str, limit: int = MAX_TEXT) -> str:
     if type(value) is not str:
         if type(value) not in (int, float):
@@ -73,7 +78,7 @@ def storable(value: Any, field: str) -> Row:
 
 
 def references_of(value: Any, field: str = "reference") -> tuple[str, ...]:
-    texts = value if isinstance(value, list) else [value]
+    texts = value if isinstance(value, list) else [] if value is None else [value]
     return tuple(text_of(text, field) for text in texts if cell_text(text).strip())
 
 
@@ -108,8 +113,7 @@ def context_of(value: Any, field: str = "context", last: str = "") -> tuple[Mess
     for index, entry in enumerate(value):
         if type(entry) is dict and len(entry) == 2:  # Nearly always, and worth the shortcut.
             role, text = entry.get("role"), entry.get("content")
-            plain = type(text) is str and len(text) <= MAX_TEXT and "\0" not in text
-            if plain and role in ("user", "assistant"):
+            if role in ("user", "assistant") and is_plain(text):
                 messages.append(Message(role, text))  # type: ignore[arg-type]
                 continue
         if isinstance(entry, str):  # Bare turns alternate, and the user speaks last.

@@ -1,6 +1,8 @@
 """Bytes and text from files, gzip files and zip archives. Nothing is unpacked to disk."""
 
 import gzip
+import hashlib
+import io
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -55,7 +57,28 @@ class Source:
         return data
 
     def text(self) -> str:
-        return decode(self.read(), str(self))
+        data = self.read()
+        try:
+            return data.decode("utf-8-sig")
+        except UnicodeDecodeError as error:
+            line = data.count(b"\n", 0, error.start) + 1
+            raise InputError(
+                "is not UTF-8 text; save the file as UTF-8", str(self), line
+            ) from error
+
+    def lines(self) -> Iterator[str]:
+        """One at a time, each with its ending."""
+        room = MAX_UNPACKED_BYTES
+        with self._open() as file:
+            text = io.TextIOWrapper(file, "utf-8-sig", newline="")
+            try:
+                while line := text.readline(room + 1):
+                    if (room := room - len(line)) < 0:
+                        raise InputError(_TOO_LARGE, str(self))
+                    yield line
+            except UnicodeDecodeError:
+                self.text()  # It fails too, and names the line.
+                raise
 
     @contextmanager
     def _open(self) -> Iterator[IO[bytes] | gzip.GzipFile]:
@@ -74,14 +97,6 @@ class Source:
 
 def read_text(path: Path) -> str:
     return Source(path).text()
-
-
-def decode(data: bytes, source: str) -> str:
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError("is not UTF-8 text; save the file as UTF-8", source, line) from error
 
 
 def sources_in(path: Path) -> list[Source]:
@@ -140,3 +155,11 @@ def _plain_errors(source: str) -> Iterator[None]:
         raise InputError("is packed in a way that cannot be read; zip it again", source) from error
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror or error}", source) from error
+
+
+def folder_digest(folder: Path, *patterns: str) -> str:
+    digest = hashlib.sha256()
+    for path in sorted(path for pattern in patterns for path in folder.glob(pattern)):
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()

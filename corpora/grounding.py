@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 Belief = dict[str, dict[str, str]]
+SHARED_FORM = "shared_form"  # marks an item whose replies are as multiwoz/surface.py spells them
 
 # A fixed order, because JSON stores such as PostgreSQL's do not keep the order of keys.
 _SLOT_ORDER = {

@@ -1,13 +1,16 @@
 """Items and the systems that reply to them."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 Speaker = Literal["user", "assistant", "system"]
 Role = Literal["model", "reference", "control"]
+ITEMS_A_PART = 1000  # as they are read, stored and deleted
 
 
-@dataclass(frozen=True)
+# Never changed, but not frozen: that would triple the cost of making an import's million.
+@dataclass(slots=True, unsafe_hash=True)
 class Message:
     role: Speaker
     content: str
@@ -15,8 +18,10 @@ class Message:
     delexicalised: str | None = None
 
     def as_json(self) -> dict[str, str]:
-        masked = {} if self.delexicalised is None else {"delexicalised": self.delexicalised}
-        return {"role": self.role, "content": self.content, **masked}
+        plain = {"role": self.role, "content": self.content}
+        return (
+            plain if self.delexicalised is None else plain | {"delexicalised": self.delexicalised}
+        )
 
 
 @dataclass(frozen=True)
@@ -43,3 +48,11 @@ class ItemSet:
     systems: dict[str, System]
     # What a reader left out or assumed, for the person who brought the files.
     notes: tuple[str, ...] = field(default=(), compare=False)
+
+
+def joined(parts: Iterable[ItemSet]) -> ItemSet:
+    """Of a set that was read in parts. Each part has the systems and the notes so far."""
+    items, last = [], ItemSet([], {})
+    for last in parts:
+        items += last.items
+    return replace(last, items=items)

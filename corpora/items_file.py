@@ -1,8 +1,9 @@
 """Reads and writes items files: the project's own JSON Lines form."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, get_args
 
@@ -11,6 +12,7 @@ from corpora.errors import InputError
 from corpora.fields import (
     context_of,
     grounding_of,
+    is_plain,
     mapping_of,
     name_of,
     optional_name,
@@ -20,7 +22,7 @@ from corpora.fields import (
 )
 from corpora.files import Source
 from corpora.items import Item, ItemSet, Role, System
-from corpora.merging import Gathering
+from corpora.merging import Found, Gathering
 from corpora.records import Row, keyed, read_records
 
 KEYS = {"id", "context", "replies", "reference", "references", "dialogue", "grounding", "systems"}
@@ -29,11 +31,13 @@ KEYS = {"id", "context", "replies", "reference", "references", "dialogue", "grou
 def read_items(path: Path) -> ItemSet:
     """For files that Rejoinder wrote. Users' files go through `corpora.sources.load_items`."""
     gathering = Gathering()
-    add_items(Source(path), gathering, need_replies=False)
-    return gathering.item_set()
+    for found in items_in(Source(path), gathering.declared, need_replies=False):
+        gathering.add(*found)
+    return gathering.take()
 
 
-def add_items(source: Source, gathering: Gathering, *, need_replies: bool) -> None:
+def items_in(source: Source, declared: dict[str, System], *, need_replies: bool) -> Iterator[Found]:
+    """What the lines say about their systems goes into `declared`."""
     name, line = str(source), 0
     for line, written in read_records(source, each_an_item=True):
         record = written if written.keys() <= KEYS else keyed(written, source, line)
@@ -44,11 +48,11 @@ def add_items(source: Source, gathering: Gathering, *, need_replies: bool) -> No
                     '`replies` is missing or empty; write {"system name": "its reply"}'
                 )
             for key, system in _systems(record.get("systems") or {}):
-                if gathering.declared.setdefault(key, system) != system:
+                if declared.setdefault(key, system) != system:
                     raise ValueError(f"`systems` describes {key} differently from an earlier line")
         except ValueError as error:
             raise InputError(str(error), name, line) from error
-        gathering.add(item, name, line)
+        yield item, name, line
     if not line:
         raise InputError("holds no items", name)
 
@@ -56,18 +60,17 @@ def add_items(source: Source, gathering: Gathering, *, need_replies: bool) -> No
 def write_items(item_set: ItemSet, path: Path) -> None:
     """As JSON Lines. The first line also carries each system's role and provenance."""
     with path.open("w", encoding="utf-8", newline="\n") as file:
-        file.writelines(item_lines(item_set))
+        file.writelines(item_lines([item_set]))
 
 
-def item_lines(item_set: ItemSet) -> Iterator[str]:
-    systems = {name: asdict(system) for name, system in item_set.systems.items()}
-    for number, item in enumerate(item_set.items):
+def item_lines(parts: Iterable[ItemSet]) -> Iterator[str]:
+    for number, (item, systems) in enumerate((i, p.systems) for p in parts for i in p.items):
         optional = {
             "dialogue": item.dialogue,
             "grounding": item.grounding,
             "reference": item.references[0] if len(item.references) == 1 else item.references,
             "replies": item.replies,
-            "systems": systems if number == 0 else None,
+            "systems": not number and {name: asdict(system) for name, system in systems.items()},
         }
         record = {"id": item.id, "context": [message.as_json() for message in item.context]}
         record |= {key: value for key, value in optional.items() if value}  # type: ignore[misc]
@@ -79,9 +82,12 @@ def _item(record: Row) -> Item:
         if record.get(key) is None:
             raise ValueError(f"`{key}` is missing")
     written = mapping_of(record.get("replies") or {}, "replies")
-    given = {system: text for system, text in written.items() if text is not None}
-    replies = {name_of(s, "system"): _reply(text, f"replies.{s}") for s, text in given.items()}
-    if len(replies) < len(given):
+    replies = {
+        _system_name(system): text if is_plain(text) else _reply(text, f"replies.{system}")
+        for system, text in written.items()
+        if text is not None
+    }
+    if len(replies) + [*written.values()].count(None) < len(written):
         raise ValueError("two systems' names differ only in spaces")
     return Item(
         id=name_of(record["id"], "id"),
@@ -91,6 +97,11 @@ def _item(record: Row) -> Item:
         dialogue=optional_name(record.get("dialogue"), "dialogue"),
         grounding=grounding_of(record.get("grounding")),
     )
+
+
+@lru_cache(maxsize=1024)
+def _system_name(written: str) -> str:
+    return name_of(written, "system")
 
 
 def _reply(value: Any, field: str) -> str:

@@ -19,7 +19,7 @@ _RATINGS, _COMPARISONS = ("item", "system"), ("item", "left", "right")
 
 def read_judgments(path: Path, config: StudyConfig) -> Judgments:
     table = read_table(path, _RATINGS, _COMPARISONS)
-    if not table.rows:
+    if not table:
         raise InputError("holds no ratings", path)
     return judgments_from(table, config)
 

@@ -10,6 +10,8 @@ from corpora.items import Item, ItemSet, Message, System
 from corpora.limits import MAX_ITEMS, MAX_SYSTEMS, TOO_MANY_ITEMS
 from corpora.names import Spellings
 
+Found = tuple[Item, str, int | None]  # with its file and its line
+
 
 def wording(text: str) -> str:
     """What two copies of a text share, however each was spaced or its accents were stored."""
@@ -29,6 +31,7 @@ def made_id(texts: Iterable[str], occurrence: int = 1) -> str:
 
 class Gathering:
     def __init__(self) -> None:
+        self.paired = False  # Some item has replies from two systems.
         self.notes: list[str] = []
         self.declared: dict[str, System] = {}
         self._items: dict[str, Item] = {}
@@ -36,21 +39,28 @@ class Gathering:
         self._systems: dict[str, None] = {}
         self._spellings = Spellings("system")
 
-    def add(self, item: Item, source: str, line: int | None = None) -> None:
+    def add(self, item: Item, source: str, line: int | None) -> None:
         try:
             if not item.replies.keys() <= self._systems.keys():
                 self._meet(item.replies)
-            if item.id in self._items:
+            if item.id in self._places:
                 item = self._joined(item, source)
-            elif len(self._items) == MAX_ITEMS:
+            elif len(self._places) == MAX_ITEMS:
                 raise ValueError(TOO_MANY_ITEMS)
         except ValueError as error:
             raise InputError(str(error), source, line) from error
         self._items[item.id], self._places[item.id] = item, (source, line)
+        self.paired |= len(item.replies) > 1
 
-    def item_set(self) -> ItemSet:
+    def __len__(self) -> int:
+        """All the items so far, taken or not."""
+        return len(self._places)
+
+    def take(self) -> ItemSet:
+        """The items since the last time. No other file can add to them afterwards."""
+        items, self._items = list(self._items.values()), {}
         systems = {name: self.declared.get(name, System()) for name in self._systems}
-        return ItemSet(list(self._items.values()), systems, tuple(dict.fromkeys(self.notes)))
+        return ItemSet(items, systems, tuple(dict.fromkeys(self.notes)))
 
     def _meet(self, systems: Iterable[str]) -> None:
         for name in systems:
@@ -60,10 +70,10 @@ class Gathering:
             raise ValueError(f"names more systems than the limit of {MAX_SYSTEMS}")
 
     def _joined(self, item: Item, source: str) -> Item:
-        known, (other, line) = self._items[item.id], self._places[item.id]
+        other, line = self._places[item.id]
         if other == source:
             raise ValueError(f"the id {item.id} is used twice")
-        there = f"{other}, line {line}" if line else other
+        known, there = self._items[item.id], f"{other}, line {line}" if line else other
         if twice := sorted(known.replies.keys() & item.replies.keys()):
             raise ValueError(f"item {item.id} already has a reply from {twice[0]}, in {there}")
         for field, old, new in (

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from corpora.errors import InputError
+
 
 @lru_cache(maxsize=4096)
 def column_key(name: str) -> str:
@@ -32,3 +34,8 @@ class Spellings:
 def folded(name: str) -> str:
     spaced = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
     return "".join(c for c in spaced if c.isprintable()).rstrip(". ")
+
+
+def check_label(name: str, what: str, longest: int = 100) -> None:
+    if not 0 < len(name) <= longest or not name.isprintable() or name != name.strip():
+        raise InputError(f"{what} should be 1 to {longest} printable characters")

@@ -3,15 +3,14 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from corpora.limits import MAX_ITEMS
+from corpora.strict import Strict
 
 
-class Columns(BaseModel):
+class Columns(Strict):
     """Which of a table's columns holds what. Each value is an entry of `Description.columns`."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     item: str | None = Field(default=None, description="the item's id; made up if there is none")
     context: str | None = Field(default=None, description="the prompt, or the dialogue so far")
@@ -29,9 +28,7 @@ class Columns(BaseModel):
     )
 
 
-class Reading(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class Reading(Strict):
     columns: Columns | None = Field(
         default=None, description="which column of a table holds what; guessed if not given"
     )

@@ -21,8 +21,8 @@ _OPENING = re.compile(r'(\[\s*)?\{\s*"')
 _ARRAY = re.compile(r'\s*(\{\s*"(?:data|items|records|rows|examples|results)"\s*:\s*)?\[')
 _INDENTED = re.compile(r"\s*\{[ \t]*[\r\n]")
 _VISIBLE = re.compile(r"\S")
-_LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|$)")  # splitlines() also splits inside JSON strings.
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+_COUNTED_AT = 10_000  # records; a smaller file is not read twice
 _TOO_DEEP = f"is nested too deeply; the limit is {MAX_NESTING} levels"
 
 
@@ -63,14 +63,14 @@ def read_json(source: Source) -> Any:
 
 def read_records(source: Source, *, each_an_item: bool = False) -> Iterator[tuple[int, Row]]:
     """The objects of a JSON Lines file or a JSON array, each with the line that it starts on."""
-    text, name = source.text(), str(source)
-    if each_an_item and text.count("\n{") + text.startswith("{") > MAX_ITEMS:
-        raise InputError(TOO_MANY_ITEMS, name)
-    whole = _ARRAY.match(text) or _INDENTED.match(text)
-    for line, written, record in _elements(text, name) if whole else _lines(text, name):
+    name, whole = str(source), _ARRAY.match(source.head) or _INDENTED.match(source.head)
+    found = _elements(source.text(), name) if whole else _lines(source)
+    for count, (line, written, record) in enumerate(found):
         if not isinstance(record, dict):
             raise InputError("should be a JSON object", name, line)
         check_value(record, written, name, line)
+        if each_an_item and count == _COUNTED_AT:
+            _check_count(source)
         yield line, record
 
 
@@ -91,9 +91,8 @@ def check_value(value: Any, written: str, source: str, line: int) -> None:
     """Refuse valid JSON that could not be stored. `written` is its text."""
     if written.count("{") + written.count("[") > MAX_NESTING and _too_deep(value):
         raise InputError(_TOO_DEEP, source, line)
-    if _SURROGATE_ESCAPE.search(written) and SURROGATE.search(
-        json.dumps(value, ensure_ascii=False)
-    ):
+    escaped = "\\" in written and _SURROGATE_ESCAPE.search(written)
+    if escaped and SURROGATE.search(json.dumps(value, ensure_ascii=False)):
         raise InputError(HALF_A_PAIR, source, line)
 
 
@@ -111,11 +110,18 @@ def _too_deep(value: Any) -> bool:
     return True
 
 
-def _lines(text: str, source: str) -> Iterator[tuple[int, str, Any]]:
-    for number, match in enumerate(_LINE.finditer(text), 1):
+def _check_count(source: Source) -> None:
+    """Counting lines takes a fraction of the time that it would take to read up to the limit."""
+    if sum(line[0] == "{" for line in source.lines()) > MAX_ITEMS:
+        raise InputError(TOO_MANY_ITEMS, str(source))
+
+
+def _lines(source: Source) -> Iterator[tuple[int, str, Any]]:
+    name = str(source)
+    for number, written in enumerate(source.lines(), 1):
         # Files joined end to end keep their byte order marks.
-        if (line := match[1].removeprefix("\ufeff")) and not line.isspace():
-            yield number, line, parse_json(line, source, number)
+        if (line := written.removeprefix("\ufeff").rstrip("\r\n")) and not line.isspace():
+            yield number, line, parse_json(line, name, number)
 
 
 def _elements(text: str, source: str) -> Iterator[tuple[int, str, Any]]:

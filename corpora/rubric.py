@@ -1,12 +1,14 @@
 """Criteria and their scales."""
 
 import re
+from collections.abc import Iterable
 from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from corpora.briefing import Line, Passage
 from corpora.names import column_key
+from corpora.strict import Strict
 
 # The columns of a ratings table that are not criteria.
 RATING_COLUMNS = (
@@ -41,12 +43,11 @@ COMPARISON_COLUMNS = (
     "right_text",
     "identical",
 )
+SIDES = ("left", "right")
 MAX_POINTS = 101
 
 
-class Criterion(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class Criterion(Strict):
     key: str = Field(max_length=50, description="its column in exports")
     name: Annotated[Passage, Field(max_length=100)] = ""
     question: Annotated[Passage, Field(max_length=500)] = ""
@@ -93,3 +94,8 @@ class Criterion(BaseModel):
 
 def label_for(key: str) -> str:
     return key.replace("_", " ").capitalize()
+
+
+def main_criterion(keys: Iterable[str]) -> str:
+    keys = list(keys)
+    return "overall" if "overall" in keys else keys[-1]

@@ -13,7 +13,7 @@ from typing import Any
 from python_calamine import CalamineError, CalamineWorkbook, CellError
 
 from corpora.errors import InputError
-from corpora.files import Source, check_archive, decode
+from corpora.files import Source, check_archive
 from corpora.limits import MAX_CELLS, MAX_COLUMNS, MAX_FILE_BYTES
 from corpora.names import column_key
 from corpora.records import Row, is_json, keyed, read_records
@@ -57,14 +57,12 @@ def read_sheets(source: Source, known: Known, records: int | None = None) -> lis
         ]
     if is_json(source):
         return _json_sheets(source, records)
-    data = source.read()
-    if "\0" in (text := decode(data, str(source))):  # The csv reader cannot name a bad byte's line.
-        cause = "holds a NUL character, so it is not UTF-8 text; save the file as UTF-8"
-        raise InputError(cause, str(source), text.count("\n", 0, text.index("\0")) + 1)
-    found = [_Candidate(mark, _delimited(data, mark, str(source)), known) for mark in ",\t;|"]
+    found = [_Candidate(mark, _delimited(source, mark), known) for mark in ",\t;|"]
+    if all(candidate.fault for candidate in found) and len({str(c.fault) for c in found}) == 1:
+        raise InputError(str(found[0].fault))  # No separator is to blame.
     best = max(found, key=lambda candidate: candidate.merit)
     if best and best.spaced:
-        best = _Candidate(best.name, _delimited(data, best.name, str(source), spaced=True), known)
+        best = _Candidate(best.name, _delimited(source, best.name, spaced=True), known)
     if not best and best.fault:
         raise best.fault
     return [best.sheet(str(source), separator=best.name)] if best else []
@@ -149,10 +147,11 @@ def _check_width(header: Sequence[str], source: str, line: int) -> None:
         raise InputError(f"has more columns than the limit of {MAX_COLUMNS:,}", source, line)
 
 
-def _delimited(data: bytes, separator: str, source: str, *, spaced: bool = False) -> Cells:
+def _delimited(source: Source, separator: str, *, spaced: bool = False) -> Cells:
     csv.field_size_limit(MAX_FILE_BYTES)
-    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline="")
-    reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=spaced)
+    reader = csv.reader(
+        _text_lines(source), delimiter=separator, strict=True, skipinitialspace=spaced
+    )
     line = 1
     try:
         for cells in reader:
@@ -160,7 +159,15 @@ def _delimited(data: bytes, separator: str, source: str, *, spaced: bool = False
             line = reader.line_num + 1
     except csv.Error as error:
         cause = f"a quotation mark is out of place or never closed ({error})"
-        raise InputError(cause, source, line) from error
+        raise InputError(cause, str(source), line) from error
+
+
+def _text_lines(source: Source) -> Iterator[str]:
+    for number, line in enumerate(source.lines(), 1):
+        if "\0" in line:
+            cause = "holds a NUL character, so it is not UTF-8 text; save the file as UTF-8"
+            raise InputError(cause, str(source), number)
+        yield line
 
 
 def _workbook(source: Source) -> Iterator[tuple[str, Cells]]:

@@ -1,6 +1,6 @@
 """The one way in for users' files: say what they hold, then read their items or ratings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -15,12 +15,20 @@ from corpora.formats.multiwoz import MultiWOZFormat
 from corpora.formats.schema_guided import SchemaGuidedFormat
 from corpora.formats.table import TableFormat
 from corpora.formats.table_ratings import load_ratings
-from corpora.items import Item, ItemSet, System
+from corpora.items import ITEMS_A_PART, Item, ItemSet, System, joined
 from corpora.reading import Columns, Description, Reading
 from corpora.sampling import sample_items, with_control, with_original
 from corpora.sheets import WORKBOOK_SUFFIXES
 
-__all__ = ["Columns", "Description", "Reading", "describe", "load_items", "load_ratings"]
+__all__ = [
+    "Columns",
+    "Description",
+    "Reading",
+    "describe",
+    "load_in_parts",
+    "load_items",
+    "load_ratings",
+]
 
 # A file has the first format that claims it.
 FORMATS: tuple[Format, ...] = (
@@ -54,16 +62,28 @@ def load_items(
 
     `unpaired` allows systems that share no item, as when whole conversations are rated singly.
     """
-    load = Load(reading, corpus)
-    for kind, sources in _by_format(paths).items():
-        kind.add(sources, load)
-    pool = load.gathering.item_set()
-    if (
-        not unpaired
-        and len(pool.systems) > 1
-        and len(pool.items) > 1
-        and all(len(i.replies) < 2 for i in pool.items)
-    ):
+    return joined(load_in_parts(paths, reading, corpus, unpaired=unpaired))
+
+
+def load_in_parts(
+    paths: Sequence[Path], reading: Reading, corpus: Path | None = None, *, unpaired: bool = False
+) -> Iterator[ItemSet]:
+    """As `load_items`, but an InputError may come after any part.
+
+    There is only one part where an item depends on later ones: for a sample, for a control, and
+    when several files are joined.
+    """
+    load, groups = Load(reading, corpus), _by_format(paths)
+    (first, sources), *others = groups.items()
+    whole = others or sources[1:] or first.is_corpus or reading.count or reading.control
+    gathering = load.gathering
+    for kind, sources in groups.items():
+        for found in kind.read(sources, load):
+            if not whole and len(gathering) and len(gathering) % ITEMS_A_PART == 0:
+                yield _finished(gathering.take(), load)
+            gathering.add(*found)
+    pool = gathering.take()
+    if not (unpaired or gathering.paired) and len(pool.systems) > 1 and len(gathering) > 1:
         raise InputError(
             "no item has replies from two systems; replies belong together when they have "
             "the same id or, without ids, the same context",
@@ -71,6 +91,11 @@ def load_items(
         )
     if not pool.items:
         raise InputError("holds no items", paths[0])
+    yield _finished(pool, load)
+
+
+def _finished(pool: ItemSet, load: Load) -> ItemSet:
+    reading = load.reading
     items, systems = _sample(pool, reading), dict(pool.systems)
     for name in ("original", "control"):
         if getattr(reading, name) and name in map(str.casefold, systems):

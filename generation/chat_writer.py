@@ -15,10 +15,11 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, Cache
 from corpora.errors import InputError
 from corpora.items import Item
 from generation.decoding import Rules, decode
-from generation.hardware import device_name, number_type, type_name
+from generation.hardware import device_name, number_type
 from generation.replies import Written, chat_messages
 from generation.settings import Decoding, Hardware
-from metrics.pretrained import hub_revision, load_pretrained, pick_device
+from metrics.devices import pick_device, type_name
+from metrics.pretrained import hub_revision, load_pretrained
 
 _BATCH_SIZES = {"cpu": 16, "cuda": 64}
 

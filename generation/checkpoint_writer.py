@@ -12,7 +12,7 @@ from corpora.errors import InputError
 from corpora.items import Item
 from generation.attention import Spans, is_fused
 from generation.decoding import Finished, Rules, decode
-from generation.hardware import device_name, keeping_freed_memory, number_type, type_name, upload
+from generation.hardware import device_name, keeping_freed_memory, number_type, upload
 from generation.layout import Encoded
 from generation.model import DialogueModel
 from generation.packing import pack
@@ -20,6 +20,7 @@ from generation.replay import Replay
 from generation.replies import Written
 from generation.settings import Decoding, Hardware
 from generation.transformer import Transformer
+from metrics.devices import type_name
 
 _BATCH_SIZES = {"cpu": 64, "cuda": 512}
 _SHARE_STARTED_TOGETHER = 8

@@ -12,6 +12,7 @@ from corpora.items import Item, Message, Speaker
 from corpora.limits import MAX_TEXT
 from corpora.multiwoz.goals import goal_items
 from corpora.multiwoz.reader import MultiWOZ, dialogue_items
+from corpora.predicted import PREDICTIONS
 from corpora.sampling import sample_items
 from generation.replies import Written
 from generation.simulation import MAX_CONVERSATIONS, UNOPENED, SelfChat
@@ -91,10 +92,7 @@ def choose_openings(pool: Sequence[Item], settings: SelfChat) -> list[Item]:
         pool = sample_items(pool, settings.count, Random(settings.seed))
     if len(pool) > MAX_CONVERSATIONS:
         raise InputError(f"there are over {MAX_CONVERSATIONS:,} openings; give a count to sample")
-    return [
-        replace(item, replies={}, references=(), grounding=_without(item, "predictions"))
-        for item in pool
-    ]
+    return [replace(item, replies={}, references=(), grounding=_unpredicted(item)) for item in pool]
 
 
 def corpus_openings(corpus: MultiWOZ, split: str) -> list[Item]:
@@ -113,11 +111,10 @@ def corpus_openings(corpus: MultiWOZ, split: str) -> list[Item]:
 
 
 def _system_view(conversation: Conversation, instructions: str) -> Item:
-    """The goal and its domains are the user's secret, and only the instructions name the target."""
     opening = conversation.opening
     told = [Message("system", instructions)] if instructions else []
     context = (*told, *opening.context, *conversation.messages)
-    return Item(opening.id, context, grounding=_without(opening, "goal", "services", "target"))
+    return Item(opening.id, context, grounding=opening.grounding)
 
 
 def _user_view(conversation: Conversation, instructions: str) -> Item:
@@ -134,5 +131,5 @@ def _user_view(conversation: Conversation, instructions: str) -> Item:
     return Item(opening.id, context, grounding={"Your goal": goal} if goal else {})
 
 
-def _without(item: Item, *keys: str) -> dict[str, object]:
-    return {key: value for key, value in item.grounding.items() if key not in keys}
+def _unpredicted(item: Item) -> dict[str, object]:
+    return {key: value for key, value in item.grounding.items() if key != PREDICTIONS}

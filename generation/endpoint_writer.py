@@ -5,14 +5,11 @@ from contextlib import closing
 from random import Random
 from typing import Any
 
-from corpora.errors import InputError
 from corpora.items import Item
 from generation.replies import Written, chat_messages
 from generation.settings import Decoding
-from metrics.endpoint import Endpoint, Failure, chat
-
-# With no reply yet, this many failures mean a wrong address, key or model, not a bad item.
-_FAILURES_TO_GIVE_UP = 12
+from metrics.chat_client import Failure, chat
+from metrics.endpoint import Endpoint
 
 
 class EndpointWriter:
@@ -24,19 +21,16 @@ class EndpointWriter:
 
     def write(self, items: Sequence[Item], decoding: Decoding, seed: str) -> Generator[Written]:
         requests = [self._request(item, decoding, seed) for item in items]
-        replied = False
         with closing(chat(self._endpoint, requests)) as results:
-            for count, (index, result) in enumerate(results, 1):
+            for index, result in results:
                 name = items[index].id
-                if not isinstance(result, Failure) and (text := result.text.strip()):
-                    replied = True
+                if isinstance(result, Failure):
+                    yield Written(name, None, failure=result.cause)
+                elif text := result.text.strip():
                     yield Written(name, text, result.finish_reason == "length")
-                    continue
-                cause = f"the endpoint {self._endpoint.name} sent an empty reply"
-                cause = result.cause if isinstance(result, Failure) else cause
-                if not replied and count >= _FAILURES_TO_GIVE_UP:
-                    raise InputError(f"the first {count} requests all failed: {cause}")
-                yield Written(name, None, failure=cause)
+                else:
+                    cause = f"the endpoint {self._endpoint.name} sent an empty reply"
+                    yield Written(name, None, failure=cause)
 
     def _request(self, item: Item, decoding: Decoding, seed: str) -> dict[str, Any]:
         body: dict[str, Any] = {
@@ -46,9 +40,7 @@ class EndpointWriter:
             "temperature": 0,
         }
         if decoding.strategy != "greedy":
-            body["temperature"] = decoding.temperature
-            body["top_p"] = decoding.top_p if decoding.strategy == "nucleus" else 1
-            body["seed"] = Random(f"{seed}/{item.id}").getrandbits(31)
-        if decoding.strategy == "top-k":
-            body["top_k"] = decoding.top_k
+            seeded = {"seed": Random(f"{seed}/{item.id}").getrandbits(31)}
+            body |= {"temperature": decoding.temperature, "top_p": 1, **seeded}
+            body |= decoding.cut.model_dump() if decoding.cut else {}
         return body

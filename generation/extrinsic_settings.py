@@ -1,14 +1,14 @@
 """What an extrinsic evaluation compares. Free of NumPy, as the web process imports it."""
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
+
+from corpora.strict import Strict
 
 MODELS = ("real", "synthetic", "both")
 DIFFERENCES = (("synthetic", "real"), ("both", "real"), ("both", "synthetic"))
 
 
-class Extrinsic(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class Extrinsic(Strict):
     systems: tuple[str, ...] = Field(
         default=(),
         description="whose replies to learn from; unless given, every model's, or the references "

@@ -16,6 +16,7 @@ from torch import Tensor
 
 from corpora.errors import InputError
 from generation.settings import Precision
+from metrics.devices import has_bfloat16
 
 # glibc's `mallopt` options. Setting one ends its self-tuning, so afterwards they get the values
 # that the tuning reaches in a process with large tensors.
@@ -26,18 +27,11 @@ _keeping = threading.Lock()
 
 def number_type(precision: Precision, device: torch.device, *, training: bool) -> torch.dtype:
     """A CPU decodes in float32 unless told otherwise, so that it agrees with transformers."""
-    if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-        if precision == "bfloat16" and not native:
-            raise InputError("this GPU has no bfloat16; choose the precision float32")
-    else:  # Emulated bfloat16 is slower than float32.
-        native = training and torch.cpu._is_avx512_bf16_supported()
-    half = precision == "bfloat16" or (precision == "auto" and native)
+    native, on_gpu = has_bfloat16(device), device.type == "cuda"
+    if precision == "bfloat16" and on_gpu and not native:
+        raise InputError("this GPU has no bfloat16; choose the precision float32")
+    half = precision == "bfloat16" or (precision == "auto" and native and (on_gpu or training))
     return torch.bfloat16 if half else torch.float32
-
-
-def type_name(dtype: torch.dtype) -> str:
-    return str(dtype).removeprefix("torch.")
 
 
 def device_name(device: torch.device) -> str:

@@ -1,6 +1,6 @@
 """Decodes a test split with one checkpoint, and sums what Tables 1 and 2 need by dialogue."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from corpora.errors import InputError
 from corpora.items import Item
 from corpora.multiwoz.gold import Gold
+from corpora.progress import Progress, unwatched
 from generation.checkpoint_writer import CheckpointWriter
 from generation.grid import Measured
 from generation.likelihood import Likelihood, likelihoods
@@ -16,8 +17,6 @@ from generation.settings import Decoding
 from metrics.automatic.base import Inputs
 from metrics.automatic.multiwoz import score_dialogues
 from metrics.automatic.scoring import Scoring
-
-Progress = Callable[[int, int, str], None]
 
 
 class Split(NamedTuple):
@@ -40,7 +39,7 @@ def measure(
     replies: Mapping[Decoding, Sequence[Written]],
     test: Split,
     validation: Sequence[Item],
-    progress: Progress = lambda done, total, note: None,
+    progress: Progress = unwatched,
 ) -> list[Measured]:
     """One for each decoding. Each has its own ε, fitted on `validation`."""
     progress(0, 0, "perplexity")

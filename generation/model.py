@@ -22,7 +22,8 @@ from corpora.text import PLACEHOLDER, normalise
 from generation.layout import CONTEXTS, MARKERS, Layout, segments
 from generation.record import TrainingRecord, read_record
 from generation.settings import MAX_REPLY_TOKENS, SMALL, TrainingSettings
-from metrics.pretrained import load_pretrained, pick_device
+from metrics.devices import pick_device
+from metrics.pretrained import load_pretrained
 
 _SMALL_SIZES: dict[str, Any] = {"n_layer": 4, "n_embd": 256, "n_head": 4}
 _SMALL_VOCABULARY = 3000

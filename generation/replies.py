@@ -3,9 +3,23 @@
 from collections.abc import Generator, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from corpora.grounding import belief_text, database_text
+from corpora.grounding import SHARED_FORM, belief_text, database_text
 from corpora.items import Item
+from corpora.predicted import PREDICTIONS
 from generation.settings import Decoding
+
+# The annotator's secret, the answers that metrics check, and other systems' output.
+_UNTOLD = (
+    "goal",
+    "services",
+    "target",
+    "span",
+    "state",
+    "intent",
+    "requested",
+    PREDICTIONS,
+    SHARED_FORM,
+)
 
 
 class Written(NamedTuple):
@@ -24,7 +38,7 @@ class Writer(Protocol):
 
 def chat_messages(item: Item, instructions: str) -> list[dict[str, str]]:
     """The context in its original words, after one system message with any grounding."""
-    grounding = item.grounding | {
+    grounding = {key: value for key, value in item.grounding.items() if key not in _UNTOLD} | {
         "belief": belief_text(item.grounding.get("belief", {})),
         "database": database_text(item.grounding.get("database", {})),
     }

@@ -1,26 +1,31 @@
 """What to train and how to decode. Free of torch, so that the web process can validate a job."""
 
 import re
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import Field, create_model, field_validator, model_validator
+
+from corpora.strict import Strict
+from corpora.wording import listed
+from generation.cuts import CUTS
+from generation.cuts.base import Cut
+from metrics.extras import Device
 
 Loss = Literal["softmax", "entmax"]
 Context = Literal["full", "no-belief", "no-database", "last-utterance", "last-three"]
-Strategy = Literal["greedy", "sampling", "top-k", "nucleus"]
-Device = Literal["auto", "cpu", "cuda"]
+STRATEGIES = ("greedy", "sampling", *CUTS)
+if TYPE_CHECKING:
+    Strategy = str
+else:
+    Strategy = Annotated[Literal[STRATEGIES], Field(description=listed(STRATEGIES, "or"))]
 Precision = Literal["auto", "float32", "bfloat16"]
 
 MAX_REPLY_TOKENS = 96
 SMALL = "small"
 HUB_NAME = re.compile(r"\w[\w.-]{0,95}(/\w[\w.-]{0,95})?", re.ASCII)
 
-_STRICT = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-
-class TrainingSettings(BaseModel):
-    model_config = _STRICT
-
+class TrainingSettings(Strict):
     base: str = Field(
         default="distilgpt2",
         min_length=1,
@@ -68,7 +73,7 @@ class TrainingSettings(BaseModel):
         default=None, ge=1, description="train on a random sample of turns"
     )
     seed: int = Field(default=0, ge=0, lt=2**31, description="seed of every random choice")
-    device: Device = Field(default="auto", description="auto, cpu or cuda")
+    device: Device = "auto"
     precision: Precision = Field(
         default="auto",
         description="float32 or bfloat16; auto is bfloat16 where the hardware has it",
@@ -104,18 +109,14 @@ class TrainingSettings(BaseModel):
         )
 
 
-class Decoding(BaseModel):
-    model_config = _STRICT
-
-    strategy: Strategy = Field(default="greedy", description="greedy, sampling, top-k or nucleus")
+class _Drawing(Strict):
+    strategy: Strategy = "greedy"
     temperature: float = Field(
         default=1.0,
         ge=0.01,
         le=100,
         description="divides the scores; under 1 makes sampling sharper",
     )
-    top_k: int = Field(default=10, ge=1, le=1_000_000, description="words that top-k keeps")
-    top_p: float = Field(default=0.9, gt=0, le=1, description="probability that nucleus keeps")
     alpha: float | None = Field(
         default=None,
         ge=1,
@@ -124,12 +125,35 @@ class Decoding(BaseModel):
     )
     max_tokens: int = Field(default=MAX_REPLY_TOKENS, ge=1, le=4096, description="longest reply")
 
+
+_CUT_FIELDS: dict[str, Any] = {
+    name: (field.annotation, field)
+    for cut in CUTS.values()
+    for name, field in cut.model_fields.items()
+}
+if TYPE_CHECKING:
+    _WithCuts = _Drawing
+else:
+    _WithCuts = create_model("_WithCuts", __base__=_Drawing, **_CUT_FIELDS)
+
+
+class Decoding(_WithCuts):
+    @classmethod
+    def tunings(cls) -> list[str]:
+        """The fields that only some strategies use."""
+        return ["temperature", "alpha", *_CUT_FIELDS]
+
+    @property
+    def cut(self) -> Cut | None:
+        if kind := CUTS.get(self.strategy):
+            return kind(**{name: getattr(self, name) for name in kind.model_fields})
+        return None
+
     def in_effect(self) -> dict[str, Any]:
         """The settings that this strategy uses, for a system's provenance."""
-        used = {"strategy", "max_tokens"}
+        used = {"strategy", "max_tokens", *dict(self.cut or {})}
         if self.strategy != "greedy":
             used |= {"temperature", "alpha"}
-        used |= {"top-k": {"top_k"}, "nucleus": {"top_p"}}.get(self.strategy, set())
         return self.model_dump(include=used, exclude_none=True)
 
 
@@ -180,12 +204,10 @@ class CommandSystemSpec(SystemSpec):
         return True
 
 
-class Hardware(BaseModel):
+class Hardware(Strict):
     """Where and how a local model decodes."""
 
-    model_config = _STRICT
-
-    device: Device = Field(default="auto", description="auto, cpu or cuda")
+    device: Device = "auto"
     precision: Precision = Field(
         default="auto",
         description="float32 or bfloat16; auto is float32 on a CPU and bfloat16 on a GPU",

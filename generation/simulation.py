@@ -2,9 +2,10 @@
 
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from corpora.limits import MAX_NAME, MAX_STUDY_SYSTEMS, MAX_TEXT
+from corpora.strict import Strict
 from generation.settings import CommandSystemSpec, Strategy, SystemSpec
 
 MAX_CONVERSATIONS = 10_000
@@ -30,16 +31,14 @@ class Agent(SystemSpec):
     name: str = Field(
         default="", max_length=MAX_NAME, description="unless given, the model and the strategy"
     )
-    strategy: Strategy = Field(default="nucleus", description="greedy, sampling, top-k or nucleus")
+    strategy: Strategy = "nucleus"
 
 
 class CommandAgent(Agent, CommandSystemSpec):
     """From the command line, where a chat model may also be a folder on the server."""
 
 
-class SelfChat(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class SelfChat(Strict):
     openings: tuple[_Opening, ...] = Field(
         default=(), max_length=MAX_CONVERSATIONS, description="the user's first messages"
     )
@@ -84,9 +83,7 @@ class TargetGuided(SelfChat):
         return self
 
 
-class Cast(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class Cast(Strict):
     systems: list[Agent] = Field(min_length=1, max_length=MAX_STUDY_SYSTEMS)
     partner: Agent | None = Field(
         default=None, description="plays the user; without one, each system plays both sides"

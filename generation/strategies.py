@@ -1,17 +1,15 @@
 """From scores to the distribution that a strategy draws from, and from that to a word."""
 
 import hashlib
-from collections.abc import Callable
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from generation.entmax import entmax
-from generation.settings import Decoding, Strategy
+from generation.settings import Decoding
 
 _BLOCK = 64
-_USUAL_NUCLEUS = 128
 
 
 def distribution(scores: Tensor, decoding: Decoding, trained_alpha: float) -> Tensor:
@@ -47,9 +45,7 @@ def _weights(scores: Tensor, decoding: Decoding, trained_alpha: float) -> Tensor
     if decoding.temperature != 1:
         scores = scores / decoding.temperature
     p = entmax(scores, decoding.alpha or trained_alpha)
-    if decoding.strategy not in CUTS:
-        return p
-    return p.masked_fill_(p < CUTS[decoding.strategy](p, decoding), 0)
+    return p.masked_fill_(p < decoding.cut.least(p), 0) if decoding.cut else p
 
 
 def _invert(weights: Tensor, draws: Tensor) -> tuple[Tensor, Tensor]:
@@ -60,23 +56,3 @@ def _invert(weights: Tensor, draws: Tensor) -> tuple[Tensor, Tensor]:
     index = torch.searchsorted(sums, mark, right=True).clamp_(max=sums.shape[1] - 1)
     within = 1 - (sums.gather(1, index) - mark) / weights.gather(1, index)
     return index[:, 0], within[:, 0].clamp_(0, 1 - 1e-12)
-
-
-def _top_k(p: Tensor, decoding: Decoding) -> Tensor:
-    return p.topk(min(decoding.top_k, p.shape[1])).values[:, -1:]
-
-
-def _nucleus(p: Tensor, decoding: Decoding, count: int = _USUAL_NUCLEUS) -> Tensor:
-    """Sorts only the likeliest words, and more of them for the rows where those fall short."""
-    if decoding.top_p == 1:
-        return p.new_zeros(())
-    top = p.topk(min(count, p.shape[1])).values
-    short = top.double().cumsum(-1) < decoding.top_p
-    cut = top.gather(1, short.sum(-1, keepdim=True).clamp_(max=top.shape[1] - 1))
-    if count < p.shape[1] and len(rows := short[:, -1].nonzero()[:, 0]):
-        cut[rows] = _nucleus(p[rows], decoding, count * 32)
-    return cut
-
-
-# [rows, vocabulary] probabilities → [rows, 1], the least that a word may have and be kept.
-CUTS: dict[Strategy, Callable[[Tensor, Decoding], Tensor]] = {"top-k": _top_k, "nucleus": _nucleus}

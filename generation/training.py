@@ -17,14 +17,16 @@ import torch
 from torch import Tensor
 
 from corpora.errors import InputError
+from corpora.progress import Progress, unwatched
 from generation.data import TrainingData
 from generation.gradients import Gradients
-from generation.hardware import device_name, keeping_freed_memory, number_type, type_name
+from generation.hardware import device_name, keeping_freed_memory, number_type
 from generation.layout import Encoded
 from generation.model import DialogueModel, start_model
 from generation.record import Curve, TrainingRecord
 from generation.resuming import Position, RunState
 from generation.settings import TrainingSettings
+from metrics.devices import type_name
 
 _WARM_UP_SHARE = 0.05
 _CURVE_POINTS = 400
@@ -53,7 +55,7 @@ def train(
     *,
     pretrained: Path | None = None,
     state_file: Path | None = None,
-    progress: Callable[[int, int, str], None] = lambda done, total, note: None,
+    progress: Progress = unwatched,
     watch: Callable[[Curve, int], None] = lambda curve, steps: None,
 ) -> TrainingRecord:
     """Save the checkpoint with the lowest validation loss in `folder`.

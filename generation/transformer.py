@@ -14,6 +14,7 @@ from transformers import GPT2LMHeadModel
 
 from generation.attention import Spans, attend, dropout
 from generation.packing import Packed
+from metrics.devices import has_onednn
 
 Linear = Callable[[Tensor], Tensor]
 # Given a layer's number and its new keys and values, returns those to attend to.
@@ -107,7 +108,7 @@ def _frozen_linear(
 ) -> Linear:
     weight = weight.detach().to(dtype)
     bias = None if bias is None else bias.detach().to(dtype)
-    if not weight.is_cuda and _has_onednn(dtype):
+    if not weight.is_cuda and has_onednn(dtype):
         # oneDNN lays the weights out for its kernels once, where BLAS does so in every call.
         packed = torch.ops.mkldnn._reorder_linear_weight(weight.T.contiguous(), 64)
         then: Any = ("gelu", [], "tanh") if gelu else ("none", [], "")
@@ -118,10 +119,3 @@ def _frozen_linear(
     if gelu and weight.is_cuda:  # On a CPU this kernel's GELU is not GPT-2's.
         return lambda rows: torch._addmm_activation(bias, rows, weight, use_gelu=True)
     return _linear(weight, bias, dtype, gelu=gelu)
-
-
-def _has_onednn(dtype: torch.dtype) -> bool:
-    x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    if not (x86 and torch.backends.mkldnn.is_available()):  # type: ignore[no-untyped-call]
-        return False
-    return dtype == torch.float32 or bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())

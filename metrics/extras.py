@@ -1,6 +1,13 @@
+"""The models extra: whether it is there, and what may be asked of it."""
+
 from importlib.util import find_spec
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from corpora.errors import InputError
+
+Device = Annotated[Literal["auto", "cpu", "cuda"], Field(description="auto, cpu or cuda")]
 
 
 def has_models() -> bool:

@@ -10,12 +10,6 @@ from transformers.utils.hub import cached_file
 from corpora.errors import InputError
 
 
-def pick_device(name: str = "auto") -> torch.device:
-    if name == "cuda" and not torch.cuda.is_available():
-        raise InputError("the cuda device was asked for, but torch finds no GPU")
-    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
-
-
 def load_pretrained(loader: Any, name: str, **options: Any) -> Any:
     """Call `from_pretrained` on a transformers class, for a hub name or a folder."""
     transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]

@@ -20,7 +20,7 @@ import tomli_w
 import xlsxwriter
 
 from annotation.storage.archive import unpack
-from corpora.config import read_config
+from corpora.config_file import read_config
 from corpora.errors import InputError
 from corpora.sources import describe, load_items, load_ratings
 from tests import inputs

@@ -4,6 +4,9 @@ import json
 import zipfile
 from pathlib import Path
 
+from corpora.config import StudyConfig
+from corpora.judgments import read_judgments
+
 CASES = Path(__file__).parent / "cases"
 SYSTEMS = ("alder", "birch", "cedar", "damson", "elder", "fir")
 CRITERIA = ("grammaticality", "informativeness", "relevance", "consistency", "overall")
@@ -100,3 +103,7 @@ def write_corpus(path):
         for domain, rows in DATABASE.items():
             archive.writestr(f"MULTIWOZ2 2/{domain}_db.json", json.dumps(rows))
     return path
+
+
+def read_ratings(path, rubric=()):
+    return read_judgments(path, StudyConfig(criteria=rubric))

@@ -12,11 +12,14 @@ from typing import Any
 from django.conf import settings
 
 from annotation.models import Checkpoint, Corpus
+from annotation.models.artifacts import Artifact
 from corpora.errors import InputError
-from corpora.items_file import write_items
+from corpora.files import folder_digest
+from corpora.items import ItemSet
+from corpora.items_file import read_items, write_items
 from corpora.multiwoz.reader import MultiWOZ
 from corpora.multiwoz.transcripts import Transcript, read_transcripts
-from corpora.sources import load_items
+from corpora.names import check_label
 from generation.record import read_record
 
 _WEEK = 7 * 24 * 3600
@@ -46,11 +49,16 @@ def register_corpus(name_or_path: str, database: Path | None, split: str) -> Cor
     )[0]
 
 
-def register_items(path: Path) -> str:
-    item_set = load_items([path])
-    location, copy = new_location("items", ".jsonl")
-    write_items(item_set, copy)
-    return location
+def store_items(item_set: ItemSet) -> str:
+    """Under their hash, so that the same file makes the same job. Returns the location."""
+    draft = new_location("items")[1]
+    write_items(item_set, draft)
+    stored = draft.replace(draft.with_name(f"{folder_digest(draft.parent, draft.name)}.jsonl"))
+    return f"items/{stored.name}"
+
+
+def stored_items(location: str) -> ItemSet:
+    return read_items(Path(settings.ARTIFACTS, location))
 
 
 def register_transcripts(path: Path) -> str:
@@ -87,17 +95,18 @@ def register_checkpoint(name_or_path: str) -> Checkpoint:
     read_record(folder)
     if checkpoint := Checkpoint.objects.filter(name=folder.name, digest=_digest(folder)).first():
         return checkpoint
-    check_checkpoint_name(folder.name)
+    check_new_name(folder.name)
     location, copy = new_location("checkpoints")
     shutil.copytree(folder, copy)
     return add_checkpoint(folder.name, location)
 
 
-def check_checkpoint_name(name: str) -> None:
-    if not 0 < len(name) <= 100 or not name.isprintable() or name != name.strip():
-        raise InputError("a checkpoint's name should be 1 to 100 printable characters")
-    if Checkpoint.objects.filter(name=name).exists():
-        raise InputError(f"a checkpoint named {name} already exists; choose another name")
+def check_new_name(name: str, kind: type[Artifact] = Checkpoint) -> None:
+    check_label(name, f"a {kind._meta.verbose_name}'s name")
+    if kind._default_manager.filter(name=name).exists():
+        raise InputError(
+            f"a {kind._meta.verbose_name} named {name} already exists; choose another name"
+        )
 
 
 def add_checkpoint(name: str, location: str) -> Checkpoint:
@@ -111,8 +120,4 @@ def add_checkpoint(name: str, location: str) -> Checkpoint:
 
 
 def _digest(folder: Path) -> str:
-    digest = hashlib.sha256()
-    for path in sorted(folder.glob("*.safetensors")):
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()
+    return folder_digest(folder, "*.safetensors")

@@ -2,15 +2,17 @@
 
 from django.db import transaction
 
-from annotation.actions import contents, dealing
+from annotation.actions import dealing, systems
+from annotation.actions.creating import columns_for
 from annotation.actions.locking import lock, mark_changed
 from annotation.actions.scores import request_scores
-from annotation.actions.studies import columns_for
 from annotation.models import Study
-from annotation.queries.studies import has_started, item_set_of, ratings_table
+from annotation.queries.studies import has_started, item_parts, ratings_table
 from corpora.config import StudyConfig
 from corpora.errors import InputError
+from corpora.items import joined
 from corpora.judgments import judgments_from
+from corpora.roles import with_roles
 
 _DEALT_BY = ("protocol", "seed", "common", "overlap", "quota", "budget", "page_size")
 
@@ -38,7 +40,7 @@ def configure(study: Study, config: StudyConfig) -> Study:
 
 
 def _redesign(old: Study, study: Study) -> None:
-    contents.check_room(study, study.systems.count())
+    dealing.check_room(study, study.systems.count())
     if not has_started(study):
         if any(getattr(old, name) != getattr(study, name) for name in _DEALT_BY):
             dealing.deal_afresh(study)
@@ -73,9 +75,9 @@ def _set_roles(study: Study, config: StudyConfig) -> None:
         elif study.live:
             raise InputError(f"`chat.systems` does not say what serves {name}")
         else:
-            made = contents.with_roles(item_set_of(study), {name: role}, study.seed)
+            made = with_roles(joined(item_parts(study)), {name: role}, study.seed)
             replies = {item.id: item.replies[name] for item in made.items}
-            contents.add_system(study, name, made.systems[name], replies)
+            systems.add_system(study, name, made.systems[name], replies)
     if study.budget and not has_started(study):  # The first round depends on the roles.
         dealing.deal_afresh(study)
         study.save(update_fields=dealing.DEALT)
@@ -85,10 +87,10 @@ def _set_live_systems(study: Study, config: StudyConfig) -> None:
     known = {system.name: system for system in study.systems.all()}
     for name, given in config.chat.systems.items():
         if name not in known:
-            contents.add_live_system(study, name, given)
+            systems.add_live_system(study, name, given)
         elif (
             given != known[name].spec
-            and (spec := contents.checked_spec(name, given)) != known[name].spec
+            and (spec := systems.checked_spec(name, given)) != known[name].spec
         ):
             if has_started(study):
                 raise InputError(f"rating has begun, so {name} cannot change; add another system")

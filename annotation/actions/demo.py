@@ -8,12 +8,14 @@ from django.db import transaction
 
 from annotation.actions import pages
 from annotation.actions.annotators import invite
+from annotation.actions.creating import create_study
 from annotation.actions.reports import request_report
 from annotation.actions.scores import request_scores, save_finished
-from annotation.actions.studies import create_study, set_state
+from annotation.actions.studies import set_state
 from annotation.models import Annotator, Page, Study
 from annotation.protocols.answers import reply_key
-from corpora.config import StudyConfig, read_config, with_design
+from corpora.config import StudyConfig, with_design
+from corpora.config_file import read_config
 from corpora.errors import InputError
 from corpora.items_file import read_items
 from corpora.ratings_file import read_scores
@@ -49,7 +51,7 @@ def install_demo() -> Annotator:
 
 
 def _create(name: str, config: StudyConfig, *, simulated: bool) -> Study:
-    study = create_study(name, read_items(FOLDER / "items.jsonl"), config, simulated=simulated)
+    study = create_study(name, [read_items(FOLDER / "items.jsonl")], config, simulated=simulated)
     # BERTScore needs torch and a 1.4 GB model, so the demo ships what `rejoinder score` gave.
     signature = json.loads((FOLDER / "bertscore.json").read_text(encoding="utf-8"))["signature"]
     save_finished(

@@ -1,14 +1,12 @@
 """Checks simulations and extrinsic evaluations, for the forms, the API and the commands alike."""
 
-import hashlib
-from pathlib import Path
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
-from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from annotation.actions.artifacts import new_location
+from annotation.actions.artifacts import store_items
 from annotation.actions.generating import (
     check_not_in_training,
     check_split,
@@ -16,14 +14,16 @@ from annotation.actions.generating import (
     recipe_of,
     system_name,
     trained_already,
+    web_arguments,
 )
 from annotation.actions.jobs import add_job, set_owner
 from annotation.models import Corpus, Job
 from corpora.errors import InputError
 from corpora.items import ItemSet
-from corpora.items_file import read_items, write_items
+from corpora.limits import MAX_NAME
+from corpora.names import check_label
 from generation.extrinsic_settings import MODELS, Extrinsic
-from generation.settings import HUB_NAME, TrainingSettings
+from generation.settings import TrainingSettings
 from generation.simulation import Cast, SelfChat, TargetGuided
 from generation.synthetic import teachers
 
@@ -54,8 +54,7 @@ def simulation(
         raise InputError("give some targets, or items that each have a `grounding.target`")
     names = [agent.name.strip() or system_name(agent) for agent in cast.systems]
     for name in names:
-        if not name.isprintable():
-            raise InputError("a system's name should have only printable characters")
+        check_label(name, "a system's name", MAX_NAME)
         if [other.casefold() for other in names].count(name.casefold()) > 1:
             raise InputError(f"two systems would be named {name}; name them apart")
     arguments: dict[str, Any] = {
@@ -67,7 +66,7 @@ def simulation(
         check_split(corpus, split)
         arguments |= {"corpus": corpus.pk, "split": split}
     elif items:
-        arguments["openings"] = _store(items)
+        arguments["openings"] = store_items(items)
     kind, title = ("target_guided", "Target-guided") if guided else ("self_chat", "Self-chat")
     return Experiment(kind, f"{title}: {', '.join(names)}", arguments)
 
@@ -84,7 +83,7 @@ def extrinsic(training: dict[str, Any], synthetic: ItemSet, chosen: Extrinsic) -
     if not training["name"].strip():
         raise InputError("give a name, which starts the checkpoints' names")
     arguments = training | {
-        "synthetic": _store(synthetic),
+        "synthetic": store_items(synthetic),
         "extrinsic": chosen.model_dump(mode="json") | {"systems": systems},
     }
     for name, recipe in recipes(arguments).values():
@@ -94,12 +93,9 @@ def extrinsic(training: dict[str, Any], synthetic: ItemSet, chosen: Extrinsic) -
 
 
 def web_training(name: str, corpus: Corpus, split: str, shared: TrainingSettings) -> dict[str, Any]:
-    """For the web, which may not name a folder on the server."""
-    if not HUB_NAME.fullmatch(shared.base):
-        raise InputError("the base should be a hub name, such as distilgpt2")
     if Job.objects.filter(kind="extrinsic", finished_at=None, arguments__name=name).exists():
         raise InputError(f"an evaluation named {name} is under way; choose another name")
-    return {"name": name, "corpus": corpus.pk, "split": split, "settings": shared.model_dump()}
+    return web_arguments(name, corpus, split, shared)
 
 
 def recipes(arguments: dict[str, Any]) -> dict[str, tuple[str, dict[str, Any]]]:
@@ -109,7 +105,7 @@ def recipes(arguments: dict[str, Any]) -> dict[str, tuple[str, dict[str, Any]]]:
     for model in MODELS:
         recipe = recipe_of(arguments, TrainingSettings(**arguments["settings"]))
         if model != "real":
-            source = {"sha256": arguments["synthetic"], "with_real": model == "both"}
+            source = {"sha256": PurePath(arguments["synthetic"]).stem, "with_real": model == "both"}
             recipe["data"]["synthetic"] = source | used
         found[model] = f"{arguments['name']}-{model}", recipe
     return found
@@ -125,20 +121,6 @@ def carry_on(job: Job) -> None:
     for earlier in stopped.order_by("-pk"):
         if earlier.arguments == job.arguments and earlier.chunks.update(job=job):
             return
-
-
-def stored_items(digest: str) -> ItemSet:
-    return read_items(Path(settings.ARTIFACTS, "items", f"{digest}.jsonl"))
-
-
-def _store(items: ItemSet) -> str:
-    """Under their hash, which it returns, so that the same file makes the same job."""
-    draft = new_location("items")[1]
-    write_items(items, draft)
-    with draft.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
-    draft.replace(draft.with_name(f"{digest}.jsonl"))
-    return digest
 
 
 def _check_cast(cast: Cast, *, guided: bool, opened: bool) -> None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from annotation.actions.artifacts import check_checkpoint_name
+from annotation.actions.artifacts import check_new_name
 from annotation.actions.jobs import add_job, cancel
 from annotation.models import Checkpoint, Corpus, Job
 from corpora.errors import InputError
@@ -18,15 +18,20 @@ CURVE = "curve"  # the key of a running job's chunk
 
 
 def request_training(name: str, corpus: Corpus, split: str, settings: TrainingSettings) -> Job:
-    """For the web, which may not name a folder on the server."""
-    if not HUB_NAME.fullmatch(settings.base):
-        raise InputError("the base should be a hub name, such as distilgpt2")
-    check_checkpoint_name(name)
+    arguments = web_arguments(name, corpus, split, settings)
+    check_new_name(name)
     check_not_in_training(name)
     check_split(corpus, split)
-    arguments = {"name": name, "corpus": corpus.pk, "split": split}
-    arguments["settings"] = settings.model_dump()
     return add_job("train", f"Train {name}", Job.Queue.GPU, arguments)
+
+
+def web_arguments(
+    name: str, corpus: Corpus, split: str, settings: TrainingSettings
+) -> dict[str, Any]:
+    """For a job that trains. The web may not name a folder on the server."""
+    if not HUB_NAME.fullmatch(settings.base):
+        raise InputError("the base should be a hub name, such as distilgpt2")
+    return {"name": name, "corpus": corpus.pk, "split": split, "settings": settings.model_dump()}
 
 
 def check_not_in_training(name: str) -> None:
@@ -77,7 +82,7 @@ def trained_already(name: str, recipe: dict[str, Any]) -> Checkpoint | None:
     checkpoint = Checkpoint.objects.filter(name=name).first()
     if checkpoint and recipe.items() <= checkpoint.record.items():
         return checkpoint
-    check_checkpoint_name(name)
+    check_new_name(name)
     return None
 
 
@@ -86,13 +91,12 @@ def save_curve(job: Job, curve: Curve, steps: int) -> None:
     job.chunks.update_or_create(key=CURVE, defaults={"data": data})
 
 
-def check_system(spec: SystemSpec) -> Job.Queue:
-    """Refuse a checkpoint or an endpoint that does not exist. Returns the queue for its job."""
+def check_system(spec: SystemSpec) -> None:
+    """Refuse a checkpoint or an endpoint that does not exist."""
     if spec.endpoint:
         find_endpoint(spec.endpoint)
     elif spec.checkpoint and not Checkpoint.objects.filter(name=spec.checkpoint).exists():
         raise InputError(f"no checkpoint is named {spec.checkpoint}")
-    return Job.Queue.GPU
 
 
 def system_name(spec: SystemSpec) -> str:

@@ -30,7 +30,7 @@ def deal_round_if_due(study: Study) -> bool:
     if not is_due(**latest.aggregate(slots=Count("pk"), filled=Count("pk", Q(filled=True)))):
         return False
     dealt = deal_round(study)
-    study.save(update_fields=["orders_dealt", "contenders", "undealt"])
+    study.save(update_fields=["slot_count", "orders_dealt", "contenders", "undealt"])
     return dealt
 
 
@@ -62,6 +62,7 @@ def deal_round(study: Study) -> bool:
             study.orders_dealt += 1
             rows[systems] += 1
     Slot.objects.bulk_create(slots, batch_size=5000)
+    study.slot_count += len(slots)
     study.contenders, study.undealt = found.contenders, 0 if found.spent else found.left
     return not found.spent
 

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.db import transaction
 
-from annotation.actions.jobs import add_job
+from annotation.actions.jobs import add_job, cancel
 from annotation.actions.locking import lock, mark_changed
 from annotation.models import CachedScore, Job, MetricChoices, Reply, Score, Study
 from annotation.queries.studies import has_references, metrics_under_way, reply_ids, scored_metrics
@@ -104,6 +104,14 @@ def finish_scores(
 def drop_scores(study: Study, metric: str) -> None:
     lock(study.pk)
     Score.objects.filter(system__study=study, metric=metric).delete()
+    mark_changed(study)
+
+
+def outdate_scores(study: Study) -> None:
+    """For when replies are added: scores by system no longer cover all. Those by reply hold."""
+    for job in study.jobs.filter(kind="score", finished_at=None):
+        cancel(job)
+    Score.objects.filter(system__study=study, reply=None).exclude(signature=UPLOADED).delete()
     mark_changed(study)
 
 

@@ -7,13 +7,12 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from annotation.models import ApiToken
-from corpora.errors import InputError
+from corpora.names import check_label
 
 
 def make_token(owner: User, name: str) -> str:
     """Returns the secret, which cannot be shown again."""
-    if not 0 < len(name := name.strip()) <= 100 or not name.isprintable():
-        raise InputError("a token's name should be 1 to 100 printable characters")
+    check_label(name := name.strip(), "a token's name")
     secret = "rj_" + secrets.token_urlsafe(32)
     ApiToken.objects.create(owner=owner, name=name, digest=_digest(secret))
     return secret

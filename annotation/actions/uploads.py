@@ -14,7 +14,8 @@ from django.contrib.auth.models import User
 from django.core.files import File
 from django.http import Http404
 
-from corpora.config import StudyConfig, read_config
+from corpora.config import StudyConfig
+from corpora.config_file import read_config
 from corpora.errors import InputError
 from corpora.limits import MAX_UPLOAD_BYTES, size_text
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from django.conf import settings
 
+from annotation.actions.artifacts import check_new_name
 from annotation.models import UsrModel
-from corpora.errors import InputError
 from corpora.items import Item
 from metrics.automatic.usr.data import UsrSettings, examples_of, read_record
 
@@ -18,7 +18,7 @@ EXAMPLES = "examples.json"
 
 def usr_arguments(name: str, items: Sequence[Item], training: UsrSettings) -> dict[str, Any]:
     """For a `train_usr` job. The same request has the same folder, and so carries on."""
-    _check_name(name)
+    check_new_name(name, UsrModel)
     examples = json.dumps(examples_of(items)).encode()
     recipe = examples + json.dumps([name, training.model_dump()]).encode()
     location = f"usr/{hashlib.sha256(recipe).hexdigest()[:32]}"
@@ -29,7 +29,7 @@ def usr_arguments(name: str, items: Sequence[Item], training: UsrSettings) -> di
 
 
 def add_usr_model(name: str, location: str) -> UsrModel:
-    _check_name(name)
+    check_new_name(name, UsrModel)
     folder = Path(settings.ARTIFACTS, location)
     model = UsrModel.objects.create(
         name=name,
@@ -39,10 +39,3 @@ def add_usr_model(name: str, location: str) -> UsrModel:
     )
     (folder / EXAMPLES).unlink()
     return model
-
-
-def _check_name(name: str) -> None:
-    if not 0 < len(name) <= 100 or not name.isprintable() or name != name.strip():
-        raise InputError("a USR model's name should be 1 to 100 printable characters")
-    if UsrModel.objects.filter(name=name).exists():
-        raise InputError(f"a USR model named {name} already exists; choose another name")

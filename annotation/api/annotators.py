@@ -1,7 +1,7 @@
 from typing import Literal
 
 from django.shortcuts import get_object_or_404
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 from rest_framework.request import Request
 
 from annotation.actions import annotators
@@ -10,6 +10,7 @@ from annotation.models import Annotator, Study
 from annotation.queries.access import study_for
 from annotation.queries.annotators import Standing, annotators_of, open_link, standings
 from annotation.views.actions import site_address
+from corpora.strict import Strict
 
 
 class Identities(BaseModel):
@@ -19,9 +20,7 @@ class Identities(BaseModel):
         return site_address(request) if self.identities else None
 
 
-class Invitation(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class Invitation(Strict):
     count: int = Field(default=1, ge=1, le=annotators.MAX_INVITES)
 
 
@@ -37,9 +36,7 @@ class OpenLink(Places):
     link: str | None
 
 
-class AnnotatorChange(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class AnnotatorChange(Strict):
     excluded: bool | None = None
     revoked: Literal[True] | None = Field(default=None, description="cannot be undone")
 

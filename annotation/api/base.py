@@ -13,7 +13,7 @@ from django.http import Http404, HttpResponseBase
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
-from pydantic import BaseModel, Field, ValidationError, create_model
+from pydantic import BaseModel, Field, create_model
 from rest_framework import exceptions
 from rest_framework.authentication import BaseAuthentication, TokenAuthentication
 from rest_framework.pagination import LimitOffsetPagination
@@ -23,7 +23,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView, exception_handler
 
 from annotation.actions.tokens import use_token
-from corpora.errors import InputError, first_fault
+from corpora.errors import InputError, validated
 
 logger = logging.getLogger(__name__)
 
@@ -112,9 +112,9 @@ def operation(
         @wraps(method)
         def handle(view: APIView, request: Request, **arguments: Any) -> HttpResponseBase:
             if body:
-                arguments["body"] = _checked(body, _json_text(request))
+                arguments["body"] = validated(body, _json_text(request))
             if query:
-                arguments["query"] = _checked(query, request.query_params.dict())
+                arguments["query"] = validated(query, request.query_params.dict())
             result = method(view, request, **arguments)
             if isinstance(result, HttpResponseBase):
                 return result
@@ -145,15 +145,6 @@ def _json_text(request: Request) -> bytes:
     return request.body or b"{}"
 
 
-def _checked(model: type[BaseModel], given: bytes | dict[str, Any]) -> Any:
-    try:
-        if isinstance(given, bytes):
-            return model.model_validate_json(given)
-        return model.model_validate(given)
-    except ValidationError as error:
-        raise InputError(first_fault(error)) from error
-
-
 @cache
 def _paged(model: type[BaseModel]) -> type[BaseModel]:
     link: Any = (str | None, ...)
@@ -164,7 +155,7 @@ def _paged(model: type[BaseModel]) -> type[BaseModel]:
 
 def _page_of(listing: Listing, request: Request) -> Response:
     paginator = LimitOffsetPagination()
-    paginator.default_limit = _checked(Paging, request.query_params.dict()).limit
+    paginator.default_limit = validated(Paging, request.query_params.dict()).limit
     rows = paginator.paginate_queryset(listing.rows, request) or []
     described = [row.model_dump(mode="json") for row in listing.describe(rows)]
     return paginator.get_paginated_response(described)

@@ -5,13 +5,15 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 from rest_framework.request import Request
 
-from annotation.actions.contents import extend
+from annotation.actions.items import extend
 from annotation.actions.systems import request_system
 from annotation.api.base import Listing, Resource, operation
 from annotation.api.jobs import JobSummary
 from annotation.api.uploads import ItemSource, importing, items_in
 from annotation.queries.access import researcher, study_for
-from annotation.queries.items import Only, RatedItem, find_items, rated_items
+from annotation.queries.items import RatedItem, rated_items
+from annotation.queries.search import Only, find_items
+from corpora.strict import Strict
 from generation.settings import SystemSpec
 
 
@@ -32,9 +34,7 @@ class SystemSummary(BaseModel):
     provenance: dict[str, Any]
 
 
-class NewSystem(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class NewSystem(Strict):
     name: str = ""
     spec: SystemSpec
 

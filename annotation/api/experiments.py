@@ -2,20 +2,19 @@
 
 from contextlib import nullcontext
 
-from django.http import HttpResponse
-from pydantic import BaseModel, ConfigDict, Field
+from django.http import HttpResponseBase
+from pydantic import Field
 from rest_framework.request import Request
 
 from annotation.actions.experiments import extrinsic, queue, simulation, web_training
-from annotation.actions.uploads import Upload
 from annotation.api.base import Resource, operation
 from annotation.api.jobs import JobSummary
-from annotation.api.uploads import ItemSource, importing
+from annotation.api.uploads import ItemSource, importing, items_in
 from annotation.queries.access import job_for, researcher
 from annotation.queries.artifacts import corpus_named
-from annotation.views.experiments import items_file
-from corpora.items import ItemSet
-from corpora.sources import load_items
+from annotation.views.experiments import items_download
+from corpora.items import joined
+from corpora.strict import Strict
 from generation.extrinsic_settings import Extrinsic
 from generation.settings import TrainingSettings
 from generation.simulation import Cast, SelfChat, TargetGuided
@@ -32,9 +31,7 @@ class NewTargetGuided(NewSelfChat):
     settings: TargetGuided = TargetGuided()
 
 
-class NewExtrinsic(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class NewExtrinsic(Strict):
     name: str
     corpus: str
     split: str = "train"
@@ -65,25 +62,19 @@ class Extrinsics(Resource):
     def post(self, request: Request, body: NewExtrinsic) -> JobSummary:
         training = web_training(body.name, corpus_named(body.corpus), body.split, body.training)
         with importing(researcher(request), body.synthetic) as upload:
-            checked = extrinsic(training, _items(upload, body.synthetic), body.settings)
+            checked = extrinsic(training, joined(items_in(upload, body.synthetic)), body.settings)
         return JobSummary.of(queue(checked, researcher(request)))
 
 
 class JobItems(Resource):
     @operation("The items file that a job wrote", gives=bytes)
-    def get(self, request: Request, job_id: int) -> HttpResponse:
-        path = items_file(job_for(request.user, job_id))
-        return HttpResponse(path.read_bytes(), "application/jsonl")
+    def get(self, request: Request, job_id: int) -> HttpResponseBase:
+        return items_download(job_for(request.user, job_id))
 
 
 def _simulate(request: Request, body: NewSelfChat) -> JobSummary:
     corpus = corpus_named(body.corpus) if body.corpus else None
     with importing(researcher(request), body.source) if body.source else nullcontext() as upload:
-        items = _items(upload, body.source) if upload and body.source else None
+        items = joined(items_in(upload, body.source)) if upload and body.source else None
         checked = simulation(body.settings, body, items, corpus, body.split)
     return JobSummary.of(queue(checked, researcher(request)))
-
-
-def _items(upload: Upload, source: ItemSource) -> ItemSet:
-    corpus = corpus_named(source.corpus).path if source.corpus else None
-    return load_items(upload.files, source.reading, corpus, unpaired=True)

@@ -15,6 +15,7 @@ from annotation.api.jobs import JobSummary
 from annotation.models import Checkpoint, Corpus
 from annotation.queries.access import researcher
 from annotation.queries.artifacts import corpus_named
+from corpora.strict import Strict
 from generation.settings import TrainingSettings
 
 
@@ -30,9 +31,7 @@ class CheckpointSummary(CorpusSummary):
     record: dict[str, Any]
 
 
-class NewCheckpoint(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class NewCheckpoint(Strict):
     name: str
     corpus: str
     split: str = "train"

@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from django.http import HttpResponse, HttpResponseBase
-from pydantic import BaseModel, ConfigDict, Field
+from django.http import HttpResponseBase
+from pydantic import BaseModel, Field
 from rest_framework.request import Request
 
 from annotation.actions import scores
@@ -15,8 +15,10 @@ from annotation.api.base import Listing, Resource, operation
 from annotation.api.jobs import JobSummary
 from annotation.queries.access import researcher, study_for
 from annotation.queries.reports import stored_report
+from annotation.reports import ReportFormat
 from annotation.views.downloads import attachment, export, stored_file
 from corpora.ratings_file import read_scores
+from corpora.strict import Strict
 from metrics.automatic.registry import METRICS
 
 
@@ -30,9 +32,7 @@ class MetricSummary(BaseModel):
     better: Literal["higher", "lower"]
 
 
-class MetricNames(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class MetricNames(Strict):
     metrics: list[str] = Field(max_length=200)
 
 
@@ -40,8 +40,8 @@ class Queued(BaseModel):
     jobs: list[JobSummary] = Field(description="none for a metric that is done or under way")
 
 
-class ReportFormat(BaseModel):
-    format: Literal["json", "html", "xlsx", "zip"] = "json"
+class ReportQuery(BaseModel):
+    format: ReportFormat = "json"
 
 
 class Metrics(Resource):
@@ -82,11 +82,11 @@ class Scores(Resource):
 class StudyReport(Resource):
     @operation(
         "The report; or 202 and its job, until it is up to date",
-        query=ReportFormat,
+        query=ReportQuery,
         gives=bytes,
         waits=JobSummary,
     )
-    def get(self, request: Request, name: str, query: ReportFormat) -> HttpResponse | JobSummary:
+    def get(self, request: Request, name: str, query: ReportQuery) -> HttpResponseBase | JobSummary:
         study = study_for(request.user, name)
         if scoring := study.jobs.filter(kind="score", finished_at=None).first():
             return JobSummary.of(scoring)
@@ -96,7 +96,7 @@ class StudyReport(Resource):
             and is_current(stored, study)
             and (file := stored_file(study, stored, query.format))
         ):
-            return attachment(study, "report", query.format, file)
+            return attachment(f"{name}-report.{query.format}", file)
         return JobSummary.of(request_report(study))
 
 

@@ -2,10 +2,10 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 from rest_framework.request import Request
 
-from annotation.actions import studies
+from annotation.actions import creating, studies
 from annotation.actions.configuring import configure
 from annotation.actions.scores import request_scores
 from annotation.api.base import Listing, Resource, operation
@@ -18,6 +18,7 @@ from corpora.config import StudyConfig, with_preset
 from corpora.errors import InputError
 from corpora.judgments import load_judgments
 from corpora.presets import PRESETS
+from corpora.strict import Strict
 
 
 class StudySummary(BaseModel):
@@ -50,9 +51,7 @@ class NewStudy(ItemSource):
     )
 
 
-class StudyChange(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class StudyChange(Strict):
     state: Literal["open", "paused", "closed"] | None = None
     archived: bool | None = None
 
@@ -77,13 +76,13 @@ class Studies(Resource):
         with importing(owner, body) as upload:
             config = body.config or upload.config() or StudyConfig()
             config = with_preset(config, body.rubric) if body.rubric else config
-            name = body.name or studies.free_name(config.title)
+            name = body.name or creating.free_name(config.title)
             if body.kind == "ratings":
                 ratings = load_judgments(upload.only_file, body.reading.columns, config)
-                study = studies.import_ratings(name, ratings, config, owner)
+                study = creating.import_ratings(name, ratings, config, owner)
             else:
                 items = items_in(upload, body, unpaired=config.unpaired)
-                study = studies.create_study(
+                study = creating.create_study(
                     name, items, config, owner=owner, simulated=body.simulated
                 )
         request_scores(study, study.metrics)
@@ -126,7 +125,9 @@ class Clone(Resource):
         "Copy a study as a draft, with no ratings", body=Named, gives=StudyDetail, status=201
     )
     def post(self, request: Request, name: str, body: Named) -> StudyDetail:
-        return _detail(studies.clone(study_for(request.user, name), researcher(request), body.name))
+        return _detail(
+            creating.clone(study_for(request.user, name), researcher(request), body.name)
+        )
 
 
 class Sharing(Resource):

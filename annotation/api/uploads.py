@@ -1,23 +1,25 @@
 """Files, and looking into them before anything is stored."""
 
 import json
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.core.files.base import ContentFile
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 from rest_framework.request import Request
 
-from annotation.actions.contents import remarks_on
 from annotation.actions.uploads import Upload, stage, staged_briefly, upload_for
 from annotation.api.base import Resource, operation
 from annotation.queries.access import researcher
 from annotation.queries.artifacts import corpus_named
+from corpora.census import Census
 from corpora.errors import InputError
 from corpora.items import Item, ItemSet
-from corpora.sources import Description, Reading, describe, load_items
+from corpora.sources import Description, Reading, describe, load_in_parts
+from corpora.strict import Strict
 
 
 class Staged(BaseModel):
@@ -25,9 +27,7 @@ class Staged(BaseModel):
     description: Description
 
 
-class Choices(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class Choices(Strict):
     reading: Reading = Reading()
     corpus: str | None = Field(default=None, description="the corpus that predictions reply to")
 
@@ -59,12 +59,9 @@ class UploadPreview(Resource):
     def post(self, request: Request, upload_id: str, body: Choices) -> Preview:
         upload = upload_for(researcher(request), upload_id)
         with upload.reading():
-            found = items_in(upload, body)
+            found = Census(items_in(upload, body)).take(math.inf)
         return Preview(
-            items=len(found.items),
-            systems=list(found.systems),
-            notes=remarks_on(found),
-            first=found.items[:3],
+            items=found.items, systems=found.systems, notes=found.remarks, first=found.first
         )
 
 
@@ -84,6 +81,6 @@ def importing(owner: User, source: ItemSource) -> Iterator[Upload]:
         upload.discard()
 
 
-def items_in(upload: Upload, choices: Choices, *, unpaired: bool = True) -> ItemSet:
+def items_in(upload: Upload, choices: Choices, *, unpaired: bool = True) -> Iterator[ItemSet]:
     corpus = corpus_named(choices.corpus).path if choices.corpus else None
-    return load_items(upload.files, choices.reading, corpus, unpaired=unpaired)
+    return load_in_parts(upload.files, choices.reading, corpus, unpaired=unpaired)

@@ -17,11 +17,11 @@ from corpora.limits import MAX_STUDY_SYSTEMS, MAX_UPLOAD_BYTES
 from corpora.multiwoz.files import SPLITS
 from corpora.sources import load_items
 from generation.extrinsic_settings import Extrinsic
-from generation.settings import TrainingSettings
+from generation.settings import Decoding, TrainingSettings
 from generation.simulation import Agent, Cast, SelfChat, TargetGuided
 from metrics.endpoint import endpoint_names
 
-_DECODING = ("strategy", "temperature", "top_p", "top_k", "max_tokens")
+_DECODING = tuple(name for name in Decoding.model_fields if name != "alpha")
 
 
 class AgentForm(Generated):

@@ -1,15 +1,14 @@
 """Django forms made from pydantic models."""
 
 from collections.abc import Collection, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from django import forms
 from django.utils.text import capfirst
 from pydantic import BaseModel, ValidationError
 
-from corpora.errors import worded
+from corpora.errors import Model, worded
 
-Model = TypeVar("Model", bound=BaseModel)
 Location = tuple[int | str, ...]
 
 _LONGEST_ONE_LINE = 500

@@ -1,10 +1,10 @@
 from typing import Any
 
-from annotation.actions.contents import add_system
-from annotation.jobs.generate import shortfalls, write_replies
-from annotation.jobs.running import Progress
+from annotation.actions.systems import add_system
+from annotation.jobs.writing import shortfalls, write_replies
 from annotation.models import Job, Study
 from annotation.queries.studies import items_of
+from corpora.progress import Progress
 from generation.settings import SystemSpec
 
 

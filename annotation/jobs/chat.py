@@ -8,12 +8,12 @@ from typing import Any
 from django.utils import timezone
 
 from annotation.actions.chats import save_replies
-from annotation.jobs.generate import writer_for
-from annotation.jobs.running import Progress
+from annotation.jobs.writing import writer_for
 from annotation.models import Job, Study, System, Turn
 from annotation.queries.pages import material_of
 from corpora.errors import InputError
 from corpora.items import Item, Message
+from corpora.progress import Progress
 from corpora.text import normalise
 from generation.replies import Writer
 from generation.settings import Hardware, SystemSpec

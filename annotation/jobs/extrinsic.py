@@ -6,24 +6,23 @@ from typing import Any
 
 import numpy as np
 
-from annotation.actions.artifacts import new_location
-from annotation.actions.experiments import carry_on, recipes, stored_items
-from annotation.jobs.generate import checkpoint_provenance, collect
-from annotation.jobs.running import Progress
+from annotation.actions.artifacts import store_items, stored_items
+from annotation.actions.experiments import carry_on, recipes
 from annotation.jobs.train import Trainer
+from annotation.jobs.writing import checkpoint_provenance, collect
 from annotation.models import Job
 from corpora.errors import InputError
 from corpora.items import Item, ItemSet, System
-from corpora.items_file import write_items
 from corpora.multiwoz.gold import read_gold
 from corpora.multiwoz.reader import MultiWOZ
+from corpora.progress import Progress, prefixed
+from corpora.wording import counted
 from generation.data import TrainingData
 from generation.extrinsic import compare, measure_replies, sample_dialogues, training_sets
 from generation.extrinsic_settings import MODELS, Extrinsic
 from generation.settings import Decoding, Hardware, TrainingSettings
 from generation.synthetic import overlapping, synthetic_turns
 from metrics.extras import require_models
-from metrics.statistics.wording import counted
 
 
 def perform(job: Job, progress: Progress) -> dict[str, Any]:
@@ -47,10 +46,7 @@ def perform(job: Job, progress: Progress) -> dict[str, Any]:
 
     measured, systems, texts, training = {}, {}, {}, {}
     for number, model in enumerate(MODELS, 1):
-
-        def step(done: int, total: int, note: str, number: int = number) -> None:
-            progress(done, total, f"model {number} of {len(MODELS)}: {note}")
-
+        step = prefixed(progress, f"model {number} of {len(MODELS)}: ")
         name, recipe = planned[model]
         data = replace(sets[model], description=recipe["data"])
         checkpoint = trainer.checkpoint_on(name, data, step)
@@ -70,8 +66,7 @@ def perform(job: Job, progress: Progress) -> dict[str, Any]:
         replace(item, replies={name: found[item.id] for name, found in texts.items()})
         for item in items
     ]
-    location, path = new_location("items", ".jsonl")
-    write_items(ItemSet(answered, systems), path)
+    location = store_items(ItemSet(answered, systems))
     progress(len(items), len(items), f"3 models, on {len(items):,} test turns")
     rows = compare(measured, np.random.default_rng(shared.seed))
     return {

@@ -3,11 +3,11 @@
 from itertools import count
 from typing import Any
 
-from annotation.jobs.generate import collect, writer_for
-from annotation.jobs.running import Progress
 from annotation.jobs.sharing import AS_JSON, ITEMS
+from annotation.jobs.writing import collect, writer_for
 from annotation.models import Job
 from corpora.errors import InputError
+from corpora.progress import Progress
 from generation.settings import CommandSystemSpec, Hardware
 
 

@@ -1,11 +1,11 @@
 from typing import Any
 
 from annotation.actions.reports import store_bundle, store_report
-from annotation.jobs.running import Progress
 from annotation.models import Job, Study
 from annotation.queries.evidence import evidence_of
 from annotation.reports.bundle import report_bundle
 from annotation.reports.html import report_body, report_file
+from corpora.progress import Progress
 from metrics.statistics.build import build_report
 
 

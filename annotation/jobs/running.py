@@ -14,6 +14,7 @@ from annotation.actions import jobs
 from annotation.jobs.log import JobLog
 from annotation.models import Job
 from corpora.errors import InputError
+from corpora.progress import Progress, unwatched
 
 # Imported only when one runs, so that nothing else pays for torch.
 KINDS = {
@@ -34,7 +35,6 @@ HEARTBEAT_SECONDS = 2
 _PATIENCE_SECONDS = 600
 _MOST_ATTEMPTS = 20  # in case it is the job that brings the database down
 
-Progress = Callable[[int, int, str], None]
 
 logger = logging.getLogger(__name__)
 
@@ -51,7 +51,7 @@ def run_by_id(job_id: int) -> bool:
     return job is not None
 
 
-def run(job: Job, watch: Progress = lambda done, total, note: None) -> None:
+def run(job: Job, watch: Progress = unwatched) -> None:
     """Do a claimed job and record how it ended."""
     ended, lost = threading.Event(), threading.Event()
     log, about = JobLog(job), {"job": job.pk}

@@ -1,11 +1,11 @@
 from typing import Any
 
 from annotation.actions.scores import ScoreCache, drop_scores, finish_scores, save_reply_scores
-from annotation.jobs.running import Progress
 from annotation.models import Job, Score, Study
 from annotation.queries.scoring import inputs_of
 from annotation.queries.studies import reply_ids, scored_metrics
 from corpora.errors import InputError
+from corpora.progress import Progress
 from metrics.automatic.registry import metric_label
 from metrics.automatic.scoring import Scores, Scoring, Value
 

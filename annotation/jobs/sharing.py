@@ -16,10 +16,10 @@ from django.db.models import QuerySet
 from pydantic import TypeAdapter
 
 from annotation.actions import jobs
-from annotation.jobs.running import Progress
 from annotation.models import Job
 from annotation.queries.workers import crews
 from corpora.items import Item
+from corpora.progress import Progress
 from generation.replies import Written
 
 KIND, ITEMS = "part", "items"

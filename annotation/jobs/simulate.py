@@ -5,22 +5,21 @@ from dataclasses import replace
 from random import Random
 from typing import Any
 
-from annotation.actions.artifacts import new_location
-from annotation.actions.experiments import carry_on, stored_items
-from annotation.jobs.generate import collect, writer_for
-from annotation.jobs.running import Progress
+from annotation.actions.artifacts import store_items, stored_items
+from annotation.actions.experiments import carry_on
+from annotation.jobs.writing import collect, writer_for
 from annotation.models import Corpus, Job
 from corpora.errors import InputError
 from corpora.items import Item, ItemSet, System
-from corpora.items_file import write_items
 from corpora.limits import MAX_TEXT
 from corpora.multiwoz.reader import MultiWOZ
+from corpora.progress import Progress
+from corpora.wording import counted
 from generation.conversing import Conversation, Side, choose_openings, converse, corpus_openings
 from generation.replies import Writer, Written
 from generation.settings import Hardware
 from generation.simulation import Agent, CommandAgent, SelfChat, TargetGuided
 from generation.targets import steering_figures, turn_reached, with_targets
-from metrics.statistics.wording import counted
 
 _SHOWN = 3  # openings, on the job's page
 
@@ -48,8 +47,7 @@ def perform(job: Job, progress: Progress) -> dict[str, Any]:
         for conversation in held:
             replies[conversation.opening.id][name] = conversation.reply()[0]
     items = [replace(item, replies=replies[item.id]) for item in run.openings if replies[item.id]]
-    location, path = new_location("items", ".jsonl")
-    write_items(ItemSet(items, systems), path)
+    location = store_items(ItemSet(items, systems))
     progress(run.total, run.total, counted(sum(map(len, finished.values())), "conversation"))
     result = {"items": location, "notes": notes, "turns": run.settings.turns}
     result["conversations"] = {name: len(held) for name, held in finished.items()}

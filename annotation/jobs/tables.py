@@ -5,16 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from annotation.actions.artifacts import new_location
+from annotation.actions.artifacts import store_items
 from annotation.actions.generating import recipe_of
 from annotation.actions.jobs import save_chunk
-from annotation.jobs.generate import checkpoint_provenance, collect
-from annotation.jobs.running import Progress
 from annotation.jobs.train import Trainer
+from annotation.jobs.writing import checkpoint_provenance, collect
 from annotation.models import Job
 from corpora.items import ItemSet, System
-from corpora.items_file import write_items
 from corpora.multiwoz.gold import read_gold
+from corpora.progress import Progress, prefixed
 from generation.grid import MODELS, Measured, decodings_of, model_settings
 from generation.settings import Decoding, Hardware, TrainingSettings
 from generation.tables import build_tables
@@ -43,10 +42,7 @@ def perform(job: Job, progress: Progress) -> dict[str, Any]:
     measured: dict[str, Measured] = {}
     systems, texts = {}, {}
     for number, model in enumerate(MODELS, 1):
-
-        def step(done: int, total: int, note: str, number: int = number) -> None:
-            progress(done, total, f"model {number} of {len(MODELS)}: {note}")
-
+        step = prefixed(progress, f"model {number} of {len(MODELS)}: ")
         settings = model_settings(model, shared)
         checkpoint = trainer.checkpoint(f"{arguments['name']}-{model}", settings, step)
         # The figures are the point, so they get the precision that agrees with transformers.
@@ -69,8 +65,7 @@ def perform(job: Job, progress: Progress) -> dict[str, Any]:
         replace(item, replies={name: found[item.id].text or "" for name, found in texts.items()})
         for item in items
     ]
-    location, path = new_location("items", ".jsonl")
-    write_items(ItemSet(answered, systems), path)
+    location = store_items(ItemSet(answered, systems))
     tables = build_tables(measured, np.random.default_rng(shared.seed))
     return {
         "tables": [table.model_dump() for table in tables],

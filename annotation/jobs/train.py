@@ -13,10 +13,10 @@ from annotation.actions.artifacts import (
     stored_transcripts,
 )
 from annotation.actions.generating import pretraining_of, recipe_of, save_curve, trained_already
-from annotation.jobs.running import Progress
 from annotation.models import Checkpoint, Corpus, Job
 from corpora.multiwoz.reader import MultiWOZ
 from corpora.multiwoz.transcripts import transcript_items, unseen
+from corpora.progress import Progress, prefixed
 from generation.data import TrainingData, pretraining_data, split_items
 from generation.record import Curve
 from generation.settings import TrainingSettings
@@ -49,10 +49,7 @@ class Trainer:
     def checkpoint(self, name: str, settings: TrainingSettings, progress: Progress) -> Checkpoint:
         pretrained = None
         if first := pretraining_of(self._job.arguments):
-
-            def tell(done: int, total: int, note: str) -> None:
-                progress(done, total, f"pre-training, {note}")
-
+            tell = prefixed(progress, "pre-training, ")
             pretrained = _train(self._job, *first, self._transcripts, None, tell).path
         return _train(self._job, name, settings, lambda: self.data, pretrained, progress)
 

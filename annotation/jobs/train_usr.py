@@ -5,8 +5,8 @@ from typing import Any
 from django.conf import settings
 
 from annotation.actions.usr import EXAMPLES, add_usr_model
-from annotation.jobs.running import Progress
 from annotation.models import Job, UsrModel
+from corpora.progress import Progress
 from metrics.automatic.usr.data import Example, UsrSettings
 from metrics.extras import require_models
 

@@ -7,7 +7,7 @@ from django.conf import settings
 DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 8000
 
 
-def site_address() -> str:
+def printed_address() -> str:
     """`REJOINDER_URL`, or else wherever `serve` last listened."""
     if settings.REJOINDER_URL:
         return str(settings.REJOINDER_URL)

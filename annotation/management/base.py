@@ -7,16 +7,14 @@ import sys
 from argparse import ArgumentTypeError
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 from django.core.management import BaseCommand, CommandError, CommandParser
 from django.db import OperationalError
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from annotation.storage.migrating import migrate_if_needed
-from corpora.errors import InputError, first_fault
-
-Model = TypeVar("Model", bound=BaseModel)
+from corpora.errors import InputError, Model, validated
 
 
 class RejoinderCommand(BaseCommand):
@@ -91,10 +89,7 @@ def add_fields(
 
 def from_fields(model: type[Model], options: dict[str, Any]) -> Model:
     given = {name: options[name] for name in model.model_fields if options.get(name) is not None}
-    try:
-        return model.model_validate(given)
-    except ValidationError as error:
-        raise InputError(first_fault(error)) from error
+    return validated(model, given)
 
 
 def format_of(options: dict[str, Any], formats: Sequence[str]) -> str:

@@ -1,13 +1,15 @@
-"""What `selfchat`, `steer` and `extrinsic` share."""
+"""What `selfchat`, `steer`, `extrinsic` and `tables` share."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.core.management import CommandParser
+from tabulate import tabulate
 
-from annotation.actions.artifacts import register_checkpoint, register_corpus
+from annotation.actions.artifacts import register_corpus
 from annotation.actions.experiments import Experiment, simulation
 from annotation.actions.generating import take_over
 from annotation.management.base import (
@@ -17,11 +19,12 @@ from annotation.management.base import (
     format_of,
     from_fields,
 )
-from annotation.management.commands.tables import as_text
+from annotation.management.systems import add_model_option, chat_model, specs_from
+from annotation.management.training import add_corpus_options
 from annotation.management.waiting import complete
-from annotation.reports.experiments import experiment_tables, published
+from annotation.reports.cells import ReportTable
+from annotation.reports.experiments import published
 from corpora.errors import InputError
-from corpora.multiwoz.files import SPLITS
 from corpora.sources import load_items
 from generation.settings import Hardware
 from generation.simulation import Cast, CommandAgent, SelfChat
@@ -39,25 +42,22 @@ class ExperimentCommand(RejoinderCommand):
         """The job's result, and the text of its items file."""
         take_over(experiment.kind, experiment.arguments)
         result = complete(*experiment)
-        for note in result["notes"]:
+        for note in result.get("notes", ()):
             self.say(note)
         return published(result), Path(settings.ARTIFACTS, result["items"]).read_bytes().decode()
 
-    def report(self, kind: str, result: dict[str, Any], options: dict[str, Any]) -> None:
+    def report(
+        self, result: dict[str, Any], tables: Sequence[ReportTable], options: dict[str, Any]
+    ) -> None:
         if format_of(options, _FORMATS) == "json":
             text = json.dumps(result, indent=2, ensure_ascii=False)
         else:
-            text = "\n\n".join(map(as_text, experiment_tables(kind, result)))
+            text = "\n\n".join(map(_as_text, tables))
         self.deliver(text + "\n", options["output"])
 
 
 def add_simulation_options(parser: CommandParser, model: type[SelfChat]) -> None:
-    parser.add_argument(
-        "--model",
-        action="append",
-        default=[],
-        help="a chat model: its hub name or folder, or its name at --endpoint; may be repeated",
-    )
+    add_model_option(parser)
     add_fields(parser, CommandAgent, leave_out=("name", "checkpoint", "model", "seed"))
     parser.add_argument("--partner", help="a chat model that plays the user (default: the system)")
     parser.add_argument("--partner-endpoint", help="the endpoint that serves the partner")
@@ -71,8 +71,7 @@ def add_simulation_options(parser: CommandParser, model: type[SelfChat]) -> None
     )
     source.add_argument("--items", type=Path, help="an items file, whose contexts are the openings")
     source.add_argument("--corpus", help="MultiWOZ archive, folder or name, for its first messages")
-    parser.add_argument("--db", type=Path, help="folder of *_db.json, if not with the corpus")
-    parser.add_argument("--split", choices=SPLITS, default="test", help="(default: test)")
+    add_corpus_options(parser, split="test")
     add_fields(parser, model, leave_out=("openings", "targets"))
     add_fields(parser, Hardware)
 
@@ -91,25 +90,17 @@ def simulation_from(options: dict[str, Any], model: type[SelfChat]) -> Experimen
 
 
 def _cast(options: dict[str, Any]) -> Cast:
-    checkpoints = [register_checkpoint(name).name for name in options.get("checkpoints", ())]
-    chat_only = dict.fromkeys(("model", "endpoint", "instructions"))
-    if not options["model"] and (not checkpoints or any(map(options.get, chat_only))):
-        raise InputError("name a chat model with --model")
     if options["partner_endpoint"] and not options["partner"]:
         raise InputError("--partner-endpoint applies only with --partner")
-    sources = [chat_only | {"checkpoint": name} for name in checkpoints]
-    sources += [_chat_model(name, options["endpoint"]) for name in options["model"]]
-    systems = [from_fields(CommandAgent, options | source) for source in sources]
-    for option in ("temperature", "alpha", "top_k", "top_p"):
-        if options[option] and option not in systems[0].in_effect():
-            raise InputError(f"this --strategy does not use --{option.replace('_', '-')}")
+    systems = specs_from(options, CommandAgent, [options["strategy"]])
     partner = None
     if options["partner"]:
-        source = _chat_model(options["partner"], options["partner_endpoint"])
+        source = chat_model(options["partner"], options["partner_endpoint"])
         partner = from_fields(CommandAgent, source | {"max_tokens": options["max_tokens"]})
     return from_fields(Cast, {"systems": systems, "partner": partner})
 
 
-def _chat_model(name: str, endpoint: str | None) -> dict[str, Any]:
-    folder = not endpoint and Path(name).is_dir()
-    return {"model": str(Path(name).resolve()) if folder else name, "endpoint": endpoint}
+def _as_text(table: ReportTable) -> str:
+    rows = [[f"{cell.text} {cell.interval}" for cell in row] for row in table.rows]
+    grid = tabulate(rows, [c.name for c in table.columns], "github", disable_numparse=True)
+    return f"{table.title}\n{table.caption}\n\n{grid}"

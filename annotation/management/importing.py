@@ -4,13 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandParser
-from pydantic import ValidationError
 
 from annotation.management.base import RejoinderCommand, from_fields
 from annotation.queries.artifacts import corpus_named
-from corpora.errors import InputError, first_fault
-from corpora.items import ItemSet
-from corpora.sources import Columns, Reading, load_items
+from corpora.census import Census
+from corpora.errors import validated
+from corpora.sources import Columns, Reading, load_in_parts
 
 
 class ImportCommand(RejoinderCommand):
@@ -32,14 +31,13 @@ class ImportCommand(RejoinderCommand):
     def reading(self, options: dict[str, Any]) -> Reading:
         pairs = [text.partition("=")[::2] for text in options["column"]]
         systems = [heading for use, heading in pairs if use == "systems"]
-        try:
-            columns = Columns.model_validate(dict(pairs) | {"systems": systems}) if pairs else None
-        except ValidationError as error:
-            raise InputError(f"in --column, {first_fault(error)}") from error
+        given = dict(pairs) | {"systems": systems}
+        columns = validated(Columns, given, "in --column, ") if pairs else None
         return from_fields(Reading, options | {"columns": columns})
 
-    def load(self, options: dict[str, Any], *, unpaired: bool) -> ItemSet:
+    def load(self, options: dict[str, Any], *, unpaired: bool) -> Census:
         corpus = Path(options["corpus"]) if options["corpus"] else None
         if corpus and not corpus.exists():
             corpus = corpus_named(options["corpus"]).path
-        return load_items(options["items"], self.reading(options), corpus, unpaired=unpaired)
+        reading = self.reading(options)
+        return Census(load_in_parts(options["items"], reading, corpus, unpaired=unpaired))

@@ -12,10 +12,10 @@ from corpora.multiwoz.reader import MultiWOZ
 from corpora.multiwoz.responses import holds_responses
 from corpora.sources import describe, load_items
 from corpora.tracked import read_tracked
+from corpora.wording import counted
 from metrics.automatic import needs
 from metrics.automatic.options import MetricOptions
 from metrics.automatic.registry import entry_of
-from metrics.statistics.wording import counted
 
 _WITHOUT_THE_DIALOGUES = {needs.REFERENCES, needs.CORPUS, needs.MODEL}
 

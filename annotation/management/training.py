@@ -16,10 +16,14 @@ from generation.settings import SMALL, TrainingSettings
 from metrics.extras import require_models
 
 
+def add_corpus_options(parser: CommandParser, split: str) -> None:
+    parser.add_argument("--db", type=Path, help="folder of *_db.json, if not with the corpus")
+    parser.add_argument("--split", choices=SPLITS, default=split, help=f"(default: {split})")
+
+
 def add_training_options(parser: CommandParser, leave_out: Collection[str] = ()) -> None:
     parser.add_argument("--corpus", required=True, help="MultiWOZ archive, folder or name")
-    parser.add_argument("--db", type=Path, help="folder of *_db.json, if not with the corpus")
-    parser.add_argument("--split", choices=SPLITS, default="train", help="(default: train)")
+    add_corpus_options(parser, split="train")
     if "transcripts" in leave_out:
         parser.set_defaults(transcripts=None, transcript_epochs=None)
     else:

@@ -10,9 +10,10 @@ from django.db import transaction
 from tqdm import tqdm
 
 from annotation.actions import jobs
-from annotation.jobs.running import Progress, run
+from annotation.jobs.running import run
 from annotation.models import Job
 from corpora.errors import InputError
+from corpora.progress import Progress
 
 
 @contextmanager

@@ -3,7 +3,7 @@ from annotation.models.artifacts import Checkpoint, Corpus
 from annotation.models.jobs import Chunk, Job, Worker
 from annotation.models.pages import Annotator, Page, Revision, Slot, Turn
 from annotation.models.results import CachedScore, MetricChoices, Score, StoredReport, UsrModel
-from annotation.models.studies import ImportedRatings, Item, Reply, Study, System
+from annotation.models.studies import ImportedRow, Item, Reply, SearchText, Study, System
 
 __all__ = [
     "Allowance",
@@ -13,7 +13,7 @@ __all__ = [
     "Checkpoint",
     "Chunk",
     "Corpus",
-    "ImportedRatings",
+    "ImportedRow",
     "Item",
     "Job",
     "MetricChoices",
@@ -21,6 +21,7 @@ __all__ = [
     "Reply",
     "Revision",
     "Score",
+    "SearchText",
     "Slot",
     "StoredReport",
     "Study",

@@ -8,6 +8,7 @@ from django.utils import timezone
 from annotation.models.studies import Item, Study
 
 _UNANSWERED = ("open", "skipped")
+REMARKED = Q(flagged=True) | Q(status="skipped") | Q(comment__gt="")
 
 
 def new_token() -> str:
@@ -108,7 +109,7 @@ class Page(models.Model):
         SKIPPED = "skipped"
 
     annotator = models.ForeignKey(Annotator, models.PROTECT, related_name="pages", db_index=False)
-    item = models.ForeignKey(Item, models.PROTECT, related_name="pages")
+    item = models.ForeignKey(Item, models.PROTECT, related_name="pages", db_index=False)
     # One-to-one, so the database itself refuses to count two pages for one slot.
     slot = models.OneToOneField(Slot, models.PROTECT, null=True, blank=True, related_name="page")
     number = models.PositiveIntegerField()  # from 1, among this annotator's pages
@@ -144,6 +145,17 @@ class Page(models.Model):
                 condition=Q(status__in=("open", "counted")) | Q(slot=None),
                 name="uncounted_pages_hold_no_slot",
             ),
+        )
+        # With these, the dashboard never reads a large study's pages themselves.
+        indexes = (
+            models.Index(fields=("item", "status"), name="pages_of_an_item"),
+            models.Index(
+                fields=("annotator", "seconds", "attentive", "submitted_at"),
+                condition=Q(submitted_at__isnull=False),
+                name="submitted",
+            ),
+            models.Index(fields=("annotator",), condition=Q(status="surplus"), name="surplus"),
+            models.Index(fields=("annotator",), condition=REMARKED, name="remarked"),
         )
 
     def __str__(self) -> str:

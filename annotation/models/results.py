@@ -56,6 +56,9 @@ class UsrModel(Artifact):
 
     record = models.JSONField()
 
+    class Meta:
+        verbose_name = "USR model"
+
 
 class StoredReport(models.Model):
     """The latest report, so that the dashboard never computes one inside a request."""

@@ -10,7 +10,7 @@ from pydantic_core import to_json
 from corpora.briefing import Briefing
 from corpora.config import Chat
 from corpora.limits import MAX_NAME
-from corpora.rubric import Criterion
+from corpora.rubric import Criterion, main_criterion
 
 Settings = TypeVar("Settings", bound=BaseModel)
 
@@ -45,6 +45,7 @@ class Study(models.Model):
     seed = models.PositiveIntegerField(default=0)
     simulated = models.BooleanField(default=False)
     imported = models.BooleanField(default=False)  # Its ratings were collected elsewhere.
+    imported_columns = models.JSONField(default=list, blank=True)
     # A study is stored and deleted in parts, so that others can write meanwhile. It is then hidden.
     storing = models.BooleanField(default=False)
     archived = models.BooleanField(default=False)
@@ -68,6 +69,7 @@ class Study(models.Model):
     page_size = models.PositiveIntegerField(null=True, blank=True)
 
     item_count = models.PositiveIntegerField(default=0)
+    slot_count = models.PositiveIntegerField(default=0)  # without those of the common items
     most_pages = models.PositiveIntegerField(default=0)  # that one person could be given
     common_pages = models.PositiveIntegerField(default=0)
     # Under a budget: the systems still in contention, and the ratings that are not yet dealt.
@@ -104,18 +106,8 @@ class Study(models.Model):
 
     @property
     def main_criterion(self) -> Criterion:
-        return next((c for c in self.criteria if c.key == "overall"), self.criteria[-1])
-
-
-class ImportedRatings(models.Model):
-    """A ratings table from elsewhere, which may lack annotators or have cells missing."""
-
-    study = models.OneToOneField(Study, models.CASCADE, related_name="imported_ratings")
-    columns = models.JSONField()
-    rows = models.JSONField()  # each a list, in the order of the columns
-
-    def __str__(self) -> str:
-        return f"{len(self.rows)} rows"
+        by_key = {criterion.key: criterion for criterion in self.criteria}
+        return by_key[main_criterion(by_key)]
 
 
 class System(models.Model):
@@ -145,7 +137,6 @@ class Item(models.Model):
     number = models.PositiveIntegerField()  # from 0; the common items come first
     dialogue = models.CharField(max_length=MAX_NAME, blank=True)
     context = models.JSONField(blank=True)
-    words = models.TextField(blank=True)  # its name and context in one case, to search in
     references = models.JSONField(default=list, blank=True)
     grounding = models.JSONField(default=dict, blank=True)
 
@@ -170,3 +161,26 @@ class Reply(models.Model):
 
     def __str__(self) -> str:
         return self.text[:60]
+
+
+class SearchText(models.Model):
+    """Some items' text in one case, an item a line. Long rows are searched fastest."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="search_texts")
+    first = models.PositiveIntegerField()  # the number of the first line's item
+    text = models.TextField()
+
+    def __str__(self) -> str:
+        return f"from item {self.first}"
+
+
+class ImportedRow(models.Model):
+    """Of a ratings table from elsewhere, which may lack annotators or have cells missing."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="imported_rows")
+    # Null for an item that has no counted row, and so is not in the study.
+    item = models.ForeignKey(Item, models.CASCADE, null=True, blank=True, related_name="+")
+    cells = models.JSONField()  # in the order of the study's `imported_columns`
+
+    def __str__(self) -> str:
+        return f"row {self.pk}"

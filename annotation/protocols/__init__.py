@@ -1,17 +1,15 @@
-"""One file for each way of judging."""
+"""One file for each way of judging. `corpora.protocols.SHAPES` names them."""
+
+from pkgutil import resolve_name
 
 from annotation.models import Study
 from annotation.protocols.base import Protocol
-from annotation.protocols.pairwise_dialogue import PairwiseDialogue
-from annotation.protocols.pairwise_turn import PairwiseTurn
-from annotation.protocols.single_dialogue import SingleDialogue
-from annotation.protocols.single_turn import SingleTurn
+from corpora.protocols import SHAPES
 
+# `single_turn` is the class `SingleTurn` in single_turn.py.
 PROTOCOLS: dict[str, Protocol] = {
-    "single_turn": SingleTurn(),
-    "pairwise_turn": PairwiseTurn(),
-    "single_dialogue": SingleDialogue(),
-    "pairwise_dialogue": PairwiseDialogue(),
+    name: resolve_name(f"{__name__}.{name}:{name.title().replace('_', '')}")(shape)
+    for name, shape in SHAPES.items()
 }
 PROTOCOL_LABELS = {key: protocol.label for key, protocol in PROTOCOLS.items()}
 

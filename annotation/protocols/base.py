@@ -3,21 +3,26 @@ from collections.abc import Iterator, Mapping, Sequence
 from random import Random
 from typing import Any, ClassVar, NamedTuple
 
-from annotation.models import Study, System, Turn
+from annotation.models import Study, Turn
 from annotation.protocols.answers import Allowed
 from annotation.protocols.material import Chat, Judged, Material, Replies
 from annotation.protocols.ordering import balanced_order
 from corpora.briefing import Practice
+from corpora.protocols import Shape
 
 Row = dict[str, Any]
+Systems = Mapping[int, tuple[str, str]]  # by id: the name and the role
 
 
 class Protocol(ABC):
     """`Rating` and `Comparing` say what an answer is. Their subclasses say what is judged."""
 
     label: ClassVar[str]
-    pairwise: ClassVar[bool]
-    whole_dialogue: ClassVar[bool] = False
+    # What annotators did, for the report: with stored replies, and live.
+    tasks: ClassVar[tuple[str, str]]
+
+    def __init__(self, shape: Shape) -> None:
+        self.pairwise, self.whole_dialogue = shape
 
     @abstractmethod
     def groups(self, texts: Mapping[int, str | None]) -> list[tuple[int, ...]]:
@@ -48,9 +53,9 @@ class Protocol(ABC):
 
     @abstractmethod
     def rows(
-        self, judged: Judged, position: int, answers: Row, systems: Mapping[int, System]
+        self, judged: Sequence[Judged], answers: Mapping[str, Row], shared: Row, systems: Systems
     ) -> Iterator[Row]:
-        """The cells of that table that depend on what was judged."""
+        """A page's rows in that table. `shared` has every column, filled where all rows agree."""
 
     def order(self, seed: str, replies: Replies, row: int) -> list[list[int]]:
         """Reply ids by position on screen. Successive values of `row` are balanced."""
@@ -79,3 +84,8 @@ class PracticePage(NamedTuple):
     expected: dict[
         str, list[tuple[Practice, Sequence[Any]]]
     ]  # by key: entries and what they accept
+
+
+def at_step(row: Row, step: int) -> Row:
+    """Each turn that is judged in a chat is an item of its own."""
+    return {"item": f"{row['item']}/{step}", "step": step}

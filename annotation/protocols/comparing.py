@@ -6,19 +6,18 @@ from random import Random
 
 from django.utils.translation import gettext as _
 
-from annotation.models import Study, System
+from annotation.models import Study
 from annotation.protocols.answers import Allowed, reply_key
-from annotation.protocols.base import PracticePage, Protocol, Row
-from annotation.protocols.material import Judged, Material, Shown, alternating
+from annotation.protocols.base import PracticePage, Protocol, Row, Systems, at_step
+from annotation.protocols.material import Judged, Material, Shown, plain
 from corpora.briefing import Practice
+from corpora.fields import context_of
+from corpora.rubric import SIDES
 
-SIDES = ("left", "right")
 TIE = "tie"
 
 
 class Comparing(Protocol):
-    pairwise = True
-
     def groups(self, texts: Mapping[int, str | None]) -> list[tuple[int, ...]]:
         pairs = combinations(sorted(texts), 2)
         return [(a, b) for a, b in pairs if texts[a] is None or texts[a] != texts[b]]
@@ -39,7 +38,7 @@ class Comparing(Protocol):
         pages = []
         for (context, texts), known in pairs.items():
             sides = Random(repr(sorted(texts))).sample(sorted(texts), 2)
-            material = Material(alternating(context), [Shown((), text) for text in sides])
+            material = Material(plain(context_of([*context])), [Shown((), text) for text in sides])
             expected = [(entry, [SIDES[sides.index(entry.reply)]]) for entry in known]
             pages.append(PracticePage(material, {reply_key(1): list(expected)}))
         return pages
@@ -52,10 +51,12 @@ class Comparing(Protocol):
         ]
 
     def rows(
-        self, judged: Judged, position: int, answers: Row, systems: Mapping[int, System]
+        self, judged: Sequence[Judged], answers: Mapping[str, Row], shared: Row, systems: Systems
     ) -> Iterator[Row]:
-        row = {**answers, "identical": not judged.key}
-        for side, shown in zip(SIDES, judged.shown, strict=True):
-            system = systems[shown.systems[0]]
-            row |= {side: system.name, f"{side}_role": system.role, f"{side}_text": shown.text}
-        yield row if judged.key else row | {"annotator": None}
+        for key, pair, step in judged:
+            row = shared | answers[key] | (at_step(shared, step) if step else {})
+            row["identical"], row["annotator"] = not key, row["annotator"] if key else None
+            for side, shown in zip(SIDES, pair, strict=True):
+                row[side], row[f"{side}_role"] = systems[shown.systems[0]]
+                row[f"{side}_text"] = shown.text
+            yield row

@@ -57,12 +57,18 @@ class Material:
 
 
 def stored_texts(order: Sequence[Sequence[int]], replies: Replies) -> list[Shown]:
-    return [Shown([replies[pk][0] for pk in ids], replies[ids[0]][1], ids[0]) for ids in order]
+    shown = []
+    for first, *others in order:
+        system, text = replies[first]
+        shown.append(
+            Shown([system, *(replies[pk][0] for pk in others)] if others else [system], text, first)
+        )
+    return shown
 
 
 def plain(messages: Sequence[Mapping[str, str]] | Sequence[Message]) -> Messages:
     """Without the form that models read."""
-    pairs = (vars(m) if isinstance(m, Message) else m for m in messages)
+    pairs = (m.as_json() if isinstance(m, Message) else m for m in messages)
     return [{"role": m["role"], "content": m["content"]} for m in pairs]
 
 
@@ -71,14 +77,6 @@ def opening_of(context: Messages) -> tuple[Messages, str]:
     if context and context[-1]["role"] == "user":
         return context[:-1], context[-1]["content"]
     return context, ""
-
-
-def alternating(turns: Sequence[str]) -> Messages:
-    """The user speaks last."""
-    return [
-        {"role": "user" if (len(turns) - index) % 2 else "assistant", "content": turn}
-        for index, turn in enumerate(turns)
-    ]
 
 
 def conversations(material: Material) -> list[Messages]:

@@ -9,7 +9,10 @@ from annotation.protocols.material import Judged, Material, conversations, whole
 
 class PairwiseDialogue(Comparing):
     label = "Choose between two conversations"
-    whole_dialogue = True
+    tasks = (
+        "annotators read two whole conversations side by side and chose between them",
+        "annotators chatted with two systems and then chose between the conversations",
+    )
 
     def judged(self, material: Material, fewest_turns: int) -> list[Judged]:
         pair = wholes(material, fewest_turns)

@@ -6,12 +6,17 @@ from typing import Any
 
 from annotation.models import Study, Turn
 from annotation.protocols.answers import reply_key
-from annotation.protocols.comparing import SIDES, Comparing
+from annotation.protocols.comparing import Comparing
 from annotation.protocols.material import Chat, Judged, Material, Shown, conversations
+from corpora.rubric import SIDES
 
 
 class PairwiseTurn(Comparing):
     label = "Choose between two replies"
+    tasks = (
+        "annotators read a dialogue context and chose between two replies to it",
+        "annotators chatted, and at each turn chose between two systems' replies",
+    )
 
     def judged(self, material: Material, fewest_turns: int) -> list[Judged]:
         if not material.chats:

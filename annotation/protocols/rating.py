@@ -4,16 +4,15 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from django.utils.translation import gettext as _
 
-from annotation.models import Study, System
+from annotation.models import Study
 from annotation.protocols.answers import TAGS, Allowed, reply_key
-from annotation.protocols.base import PracticePage, Protocol, Row
-from annotation.protocols.material import Judged, Material, Shown, alternating
+from annotation.protocols.base import PracticePage, Protocol, Row, Systems, at_step
+from annotation.protocols.material import Judged, Material, Shown, plain
 from corpora.briefing import TAG_SEPARATOR, Practice
+from corpora.fields import context_of
 
 
 class Rating(Protocol):
-    pairwise = False
-
     def allowed(self, study: Study) -> Allowed:
         return {criterion.key: criterion.points for criterion in study.criteria}
 
@@ -30,7 +29,8 @@ class Rating(Protocol):
         return [
             PracticePage(
                 Material(
-                    alternating(next(iter(page.values()))[0].context), [Shown((), t) for t in page]
+                    plain(context_of([*next(iter(page.values()))[0].context])),
+                    [Shown((), t) for t in page],
                 ),
                 {
                     reply_key(position): [(e, range(e.low or 0, (e.high or 0) + 1)) for e in known]
@@ -47,17 +47,17 @@ class Rating(Protocol):
         ]
 
     def rows(
-        self, judged: Judged, position: int, answers: Row, systems: Mapping[int, System]
+        self, judged: Sequence[Judged], answers: Mapping[str, Row], shared: Row, systems: Systems
     ) -> Iterator[Row]:
-        (shown,) = judged.shown
-        tags = f"{TAG_SEPARATOR} ".join(answers.get(TAGS, ()))
-        for system in map(systems.__getitem__, shown.systems):
-            yield {
-                **answers,
-                TAGS: tags,
-                "system": system.name,
-                "role": system.role,
-                "reply": shown.reply,
-                "position": None if judged.step else position,
-                "text": shown.text,
-            }
+        for position, (key, ((writers, text, reply),), step) in enumerate(judged, 1):
+            for system in writers:
+                row = shared | answers[key]
+                row["system"], row["role"] = systems[system]
+                row["reply"], row["text"] = reply, text
+                if step:
+                    row |= at_step(row, step)
+                else:
+                    row["position"] = position
+                if TAGS in row:
+                    row[TAGS] = f"{TAG_SEPARATOR} ".join(row[TAGS] or ())
+                yield row

@@ -10,7 +10,10 @@ from annotation.protocols.rating import Rating
 
 class SingleDialogue(Rating):
     label = "Rate a whole conversation"
-    whole_dialogue = True
+    tasks = (
+        "annotators read and rated whole conversations",
+        "annotators chatted with a system and then rated the whole conversation",
+    )
 
     def groups(self, texts: Mapping[int, str | None]) -> list[tuple[int, ...]]:
         return [(system,) for system in sorted(texts)]

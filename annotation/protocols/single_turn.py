@@ -10,6 +10,10 @@ from annotation.protocols.rating import Rating
 
 class SingleTurn(Rating):
     label = "Rate each reply"
+    tasks = (
+        "annotators read a dialogue context and rated each reply to it",
+        "annotators chatted with a system and rated each of its replies",
+    )
 
     def groups(self, texts: Mapping[int, str | None]) -> list[tuple[int, ...]]:
         return [(system,) for system in sorted(texts)] if None in texts.values() else [()]

@@ -5,21 +5,20 @@ from collections.abc import Iterable
 from itertools import chain
 from math import isnan
 from statistics import fmean
-from typing import Any, Literal
+from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
 from pydantic import BaseModel, Field
 
 from annotation.models import Item, Page, Reply, Score, Study
 from annotation.protocols import protocol_of
 from annotation.protocols.answers import TAGS
-from annotation.protocols.comparing import SIDES
 from annotation.queries.answers import answer_rows
+from annotation.queries.search import remarked_pages
 from annotation.queries.studies import ratings_table
 from corpora.briefing import TAG_SEPARATOR
+from corpora.errors import InputError
 from corpora.ratings_file import ratings_from
-
-Only = Literal["all", "rated", "unrated", "commented", "flagged"]
+from corpora.rubric import SIDES
 
 
 class Rating(BaseModel):
@@ -65,24 +64,8 @@ class RatedItem(BaseModel):
     remarks: list[Remark]
 
 
-def find_items(study: Study, text: str = "", only: Only = "all") -> QuerySet[Item]:
-    items, pages = study.items.order_by("number"), _finished().filter(item=OuterRef("pk"))
-    if text := text.strip().replace("\0", "")[:200]:
-        replies = Reply.objects.filter(item=OuterRef("pk"), text__icontains=text)
-        commented = Exists(pages.filter(comment__icontains=text))
-        items = items.filter(Q(words__contains=text.casefold()) | Exists(replies) | commented)
-    if only == "unrated":
-        return items.exclude(Exists(pages.filter(status=Page.Status.COUNTED)))
-    conditions = {
-        "rated": Q(status=Page.Status.COUNTED),
-        "commented": ~Q(comment=""),
-        "flagged": Q(flagged=True) | Q(status=Page.Status.SKIPPED),
-    }
-    return items.filter(Exists(pages.filter(conditions[only]))) if only in conditions else items
-
-
-def rated_items(study: Study, items: Iterable[Item]) -> list[RatedItem]:
-    items = list(items)
+def rated_items(study: Study, numbers: Iterable[int]) -> list[RatedItem]:
+    items = list(study.items.filter(number__in=list(numbers)).order_by("number"))
     replies: dict[int, RatedReply] = {}
     by_item: dict[int, list[RatedReply]] = defaultdict(list)
     for row in Reply.objects.filter(item__in=items).select_related("system").order_by("system_id"):
@@ -92,7 +75,9 @@ def rated_items(study: Study, items: Iterable[Item]) -> list[RatedItem]:
         replies[score.reply_id or 0].scores[score.metric] = score.value
 
     remarks: dict[int, list[Remark]] = defaultdict(list)
-    for page in remarked_pages().filter(item__in=items).select_related("annotator").order_by("pk"):
+    for page in (
+        remarked_pages(study).filter(item__in=items).select_related("annotator").order_by("pk")
+    ):
         name, skipped = page.annotator.pseudonym, page.status == Page.Status.SKIPPED
         remarks[page.item_id].append(
             Remark(annotator=name, comment=page.comment, flagged=page.flagged, skipped=skipped)
@@ -101,7 +86,7 @@ def rated_items(study: Study, items: Iterable[Item]) -> list[RatedItem]:
     for answer in answer_rows(study, [item.pk for item in items]):
         _add_answer(study, answer, by_item[answer["item_id"]], comparisons[answer["item_id"]])
     if study.imported and not protocol_of(study).pairwise:
-        _add_imported(study, {(i.name, r.system): r for i in items for r in by_item[i.pk]})
+        _add_imported(study, items, by_item)
 
     for reply in chain.from_iterable(by_item.values()):
         counted = [r.values for r in reply.ratings if r.status == Page.Status.COUNTED]
@@ -136,7 +121,7 @@ def _add_answer(
     given = {"annotator": row["annotator"], "status": row["status"]}
     given["values"] = {criterion.key: row[criterion.key] for criterion in study.criteria}
     if "system" in row:
-        tags = [tag for tag in row[TAGS].split(f"{TAG_SEPARATOR} ") if tag]
+        tags = [tag for tag in row.get(TAGS, "").split(f"{TAG_SEPARATOR} ") if tag]
         reply(row["system"], row["role"], row["text"]).ratings.append(Rating(tags=tags, **given))
     else:
         for side in SIDES:
@@ -144,18 +129,13 @@ def _add_answer(
         comparisons.append(Comparison(left=row["left"], right=row["right"], **given))
 
 
-def remarked_pages() -> QuerySet[Page]:
-    return _finished().filter(Q(flagged=True) | Q(status=Page.Status.SKIPPED) | ~Q(comment=""))
-
-
-def _finished() -> QuerySet[Page]:
-    return Page.objects.filter(annotator__withdrawn_at=None).exclude(status=Page.Status.OPEN)
-
-
-def _add_imported(study: Study, replies: dict[tuple[str, str], RatedReply]) -> None:
-    ratings = ratings_from(ratings_table(study), study.criteria)
+def _add_imported(study: Study, items: list[Item], by_item: dict[int, list[RatedReply]]) -> None:
+    try:
+        ratings = ratings_from(ratings_table(study, [item.pk for item in items]), study.criteria)
+    except InputError:  # With no rubric, these few rows may hold no number at all.
+        return
+    replies = {(item.name, reply.system): reply for item in items for reply in by_item[item.pk]}
     for row, key in enumerate(zip(ratings.item, ratings.system, strict=True)):
-        if key in replies:
-            values = {c: None if isnan(v[row]) else v[row] for c, v in ratings.values.items()}
-            name = ratings.annotator[row] if ratings.annotator else None
-            replies[key].ratings.append(Rating(annotator=name, status="counted", values=values))
+        values = {c: None if isnan(v[row]) else v[row] for c, v in ratings.values.items()}
+        name = ratings.annotator[row] if ratings.annotator else None
+        replies[key].ratings.append(Rating(annotator=name, status="counted", values=values))

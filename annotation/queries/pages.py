@@ -17,7 +17,7 @@ ANNOTATORS = Rows(Annotator, without=("consent",))
 PAGES = Rows(Page)
 STUDIES = Rows(Study)
 
-_ITEMS = Rows(Item, without=("words", "references"))
+_ITEMS = Rows(Item, without=("references",))
 _LARGEST_ID = 2**63 - 1
 
 

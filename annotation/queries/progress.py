@@ -1,13 +1,15 @@
 """How far studies have got, and when they may finish."""
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from statistics import median
 
-from django.db.models import Count, F, Q
+from django.db.models import Count, F, Q, Sum
 from django.utils import timezone
 
-from annotation.models import Annotator, Page, Slot, Study
+from annotation.models import Annotator, Page, Study
+from annotation.models.pages import REMARKED
 
 _RECENT_PAGES = 100
 _RECENT = timedelta(days=7)
@@ -43,42 +45,47 @@ def progress_by_study(studies: list[Study]) -> dict[int, Progress]:
 
     What is left of a budget counts as pages of the present size, so that figure can grow.
     """
-    slots = (
-        Slot.objects.filter(study__in=studies, rank__gte=0)
-        .values_list("study")
-        .annotate(Count("pk"))
-    )
     counting = Annotator.objects.filter(study__in=studies, excluded_at=None, withdrawn_at=None)
-    started = counting.filter(pages_opened__gt=0).values_list("study").annotate(Count("pk"))
-    pages = Page.objects.filter(annotator__in=counting).values_list("annotator__study", "status")
-    early = Count("pk", filter=Q(number__lte=F("annotator__study__common_pages")))
-    rows = list(pages.annotate(n=Count("pk"), common=early))
-    counts = {(study, status): n for study, status, n, _ in rows}
-    declined = {study: n for study, status, _, n in rows if status == Page.Status.SKIPPED}
-    wanted, people = dict(slots), dict(started)
-    return {
-        study.pk: Progress(
-            counted=counts.get((study.pk, Page.Status.COUNTED), 0),
-            wanted=wanted.get(study.pk, 0)
+    started = counting.filter(pages_opened__gt=0).values("study")
+    totals = started.annotate(n=Count("pk"), opened=Sum("pages_opened"), skips=Sum("pages_skipped"))
+    by_study = {row["study"]: row for row in totals}
+
+    def count(*conditions: Q) -> Counter[int]:
+        """Only for the few pages that a partial index holds."""
+        pages = Page.objects.filter(*conditions, annotator__in=counting)
+        return Counter(dict(pages.values_list("annotator__study").annotate(Count("pk"))))
+
+    held, surplus = count(Q(status=Page.Status.OPEN)), count(Q(status=Page.Status.SURPLUS))
+    common = Q(number__lte=F("annotator__study__common_pages"))
+    declined = count(REMARKED, Q(status=Page.Status.SKIPPED), common)
+
+    def progress(study: Study) -> Progress:
+        own = by_study.get(study.pk, {"n": 0, "opened": 0, "skips": 0})
+        return Progress(
+            counted=own["opened"] - own["skips"] - held[study.pk] - surplus[study.pk],
+            wanted=study.slot_count
             + study.undealt // min(max(len(study.contenders), 2), study.page_size or 10**6)
-            + study.common_pages * people.get(study.pk, 1)
-            - declined.get(study.pk, 0),
-            open=counts.get((study.pk, Page.Status.OPEN), 0),
-            surplus=counts.get((study.pk, Page.Status.SURPLUS), 0),
-            skipped=counts.get((study.pk, Page.Status.SKIPPED), 0),
-            annotators=people.get(study.pk, 0),
+            + study.common_pages * (own["n"] or 1)
+            - declined[study.pk],
+            open=held[study.pk],
+            surplus=surplus[study.pk],
+            skipped=own["skips"],
+            annotators=own["n"],
         )
-        for study in studies
-    }
+
+    return {study.pk: progress(study) for study in studies}
 
 
 def outlook(study: Study, progress: Progress) -> Outlook | None:
     """The pace is measured up to now, so the estimate moves away while nobody works."""
     now, left = timezone.now(), progress.wanted - progress.counted
-    counted = Page.objects.filter(annotator__study=study, status=Page.Status.COUNTED)
-    latest = counted.filter(submitted_at__gte=now - _RECENT).order_by("-submitted_at")
-    recent = list(latest.values_list("opened_at", "seconds")[:_RECENT_PAGES])
-    if study.state != Study.State.OPEN or left <= 0 or len(recent) < _FEWEST_PAGES:
+    if study.state != Study.State.OPEN or left <= 0:
+        return None
+    counting = study.annotators.filter(excluded_at=None, withdrawn_at=None)
+    pages = Page.objects.filter(annotator__in=counting, submitted_at__gte=now - _RECENT)
+    latest = Page.objects.filter(pk__in=pages.order_by("-submitted_at")[:_RECENT_PAGES])
+    recent = list(latest.filter(status=Page.Status.COUNTED).values_list("opened_at", "seconds"))
+    if len(recent) < _FEWEST_PAGES:
         return None
     share = left / len(recent)
     taken = min(now - min(opened for opened, _ in recent), _RECENT)

@@ -6,12 +6,12 @@ from typing import Any
 
 from annotation.models import Corpus, MetricChoices, Study, UsrModel
 from annotation.queries.studies import config_of, items_of, ratings_table
-from corpora.errors import InputError
+from corpora.errors import InputError, validated
 from corpora.judgments import judgments_from
 from corpora.multiwoz.files import CorpusFiles, dialogue_id
 from metrics.automatic import needs
 from metrics.automatic.base import Inputs
-from metrics.automatic.options import MetricOptions, options_from
+from metrics.automatic.options import MetricOptions
 from metrics.automatic.registry import entry_of
 from metrics.automatic.usr.data import overall_ratings
 
@@ -25,7 +25,7 @@ def inputs_of(study: Study, names: Sequence[str], given: dict[str, Any] | None =
         chosen["corpus"] = _corpus_holding(dialogues)
     return Inputs(
         items,
-        with_usr_folder(options_from(chosen)),
+        with_usr_folder(validated(MetricOptions, chosen)),
         study.criteria,
         lambda: overall_ratings(judgments_from(ratings_table(study), config_of(study))),
     )

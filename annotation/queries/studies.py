@@ -1,17 +1,17 @@
 """A study's rows, as the plain values that the lower layers work on."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import cast
 
 from django.db.models import Q, QuerySet
 
+from annotation.models import ImportedRow, Page, Reply, Score, Study
 from annotation.models import Item as ItemRow
-from annotation.models import Page, Reply, Score, Study
 from annotation.queries.answers import answer_columns, answer_rows
 from corpora.config import Design, StudyConfig
 from corpora.errors import InputError
-from corpora.items import Item, ItemSet, Message, Role, System
+from corpora.items import ITEMS_A_PART, Item, ItemSet, Message, Role, System
 from corpora.ratings_file import ReplyScores
 from corpora.records import Row
 from corpora.tables import Table
@@ -67,10 +67,16 @@ def items_of(study: Study, among: QuerySet[ItemRow] | None = None) -> list[Item]
     ]
 
 
-def item_set_of(study: Study) -> ItemSet:
+def item_parts(study: Study) -> Iterator[ItemSet]:
     rows = study.systems.order_by("pk").values_list("name", "role", "provenance")
     systems = {name: System(cast(Role, role), provenance) for name, role, provenance in rows}
-    return ItemSet(items_of(study), systems)
+    for start in range(0, study.item_count, ITEMS_A_PART):
+        among = study.items.filter(number__gte=start, number__lt=start + ITEMS_A_PART)
+        yield ItemSet(items_of(study, among), systems)
+
+
+def roles_in(study: Study) -> dict[str, Role]:
+    return dict(study.systems.order_by("pk").values_list("name", "role"))  # type: ignore[arg-type]
 
 
 def has_started(study: Study) -> bool:
@@ -78,17 +84,19 @@ def has_started(study: Study) -> bool:
     return Page.objects.filter(annotator__study=study).exists()
 
 
-def rating_rows(study: Study) -> tuple[list[str], Iterator[Row]]:
-    """The ratings table's columns and rows."""
-    if study.imported:
-        table = study.imported_ratings
-        return table.columns, (dict(zip(table.columns, row, strict=True)) for row in table.rows)
-    return answer_columns(study), answer_rows(study)
+def rating_rows(
+    study: Study, items: Collection[int] | None = None
+) -> tuple[list[str], Iterator[Row]]:
+    """The ratings table's columns and rows; or only the rows of some items."""
+    if not study.imported:
+        return answer_columns(study), answer_rows(study, items)
+    rows = study.imported_rows if items is None else ImportedRow.objects.filter(item__in=items)
+    found, columns = rows.order_by("pk").values_list("cells", flat=True), study.imported_columns
+    return columns, (dict(zip(columns, cells, strict=True)) for cells in found.iterator())
 
 
-def ratings_table(study: Study) -> Table:
-    columns, rows = rating_rows(study)
-    return Table(study.name, columns, list(enumerate(rows, 2)))
+def ratings_table(study: Study, items: Collection[int] | None = None) -> Table:
+    return Table.of(study.name, *rating_rows(study, items))
 
 
 def reply_ids(study: Study) -> dict[tuple[str, str], tuple[int, int]]:

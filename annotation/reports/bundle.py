@@ -3,17 +3,19 @@
 import io
 import json
 import platform
+import shutil
 import zipfile
 from importlib.metadata import version
 
 from django.template.loader import render_to_string
 
-from annotation.reports.exports import score_table, table_bytes
+from annotation.reports.exports import score_table, table_file
 from annotation.reports.figures import charts
 from annotation.reports.latex import escape, latex_document, latex_table
 from annotation.reports.methods import adaptation, exclusions, methods, task
 from annotation.reports.sections import all_tables
-from corpora.config import config_text, without_prolific
+from corpora.config import without_prolific
+from corpora.config_file import config_text
 from corpora.judgments import tidy_judgments
 from corpora.presets import THESIS_RUBRIC
 from metrics.statistics.build import Evidence
@@ -52,7 +54,6 @@ def report_bundle(report: Report, evidence: Evidence, html: str) -> bytes:
         "seconds": typical_seconds(report),
         "uncounted": evidence.ratings.uncounted,
     }
-    ratings = evidence.ratings.table
     files: dict[str, str | bytes] = {
         "README.md": render_to_string("report/bundle-readme.md", context),
         "datasheet.md": render_to_string("report/datasheet.md", context),
@@ -63,9 +64,6 @@ def report_bundle(report: Report, evidence: Evidence, html: str) -> bytes:
         "report.json": report.model_dump_json(indent=1),
         "report.tex": latex_document(tables, figures),
         "study.toml": config_text(without_prolific(config)),
-        "ratings.jsonl": table_bytes(
-            ratings.columns, tidy_judgments(evidence.ratings), "jsonl", "ratings"
-        ),
         "manifest.json": json.dumps(_manifest(report, evidence), indent=2, ensure_ascii=False),
         **tables,
         **figures,
@@ -73,7 +71,13 @@ def report_bundle(report: Report, evidence: Evidence, html: str) -> bytes:
     if evidence.scores:
         files["scores.jsonl"] = score_table(evidence.scores, "jsonl", simulated=report.simulated)
     file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
+        columns, rows = evidence.ratings.table.columns, tidy_judgments(evidence.ratings)
+        with (
+            table_file(columns, rows, "jsonl", "ratings") as ratings,
+            archive.open("ratings.jsonl", "w", force_zip64=True) as packed,
+        ):
+            shutil.copyfileobj(ratings, packed)
         for name, content in files.items():
             archive.writestr(name, content)
     return file.getvalue()

@@ -6,8 +6,8 @@ from functools import cached_property
 from itertools import groupby
 from string import ascii_letters
 
+from corpora.wording import decimal
 from metrics.statistics.estimate import Estimate
-from metrics.statistics.wording import decimal
 
 
 @dataclass(frozen=True)

@@ -3,16 +3,16 @@
 import codecs
 import csv
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from tempfile import TemporaryFile
 from typing import IO
 
-from pydantic_core import to_json
+import orjson
 
 from annotation.models import Study, Turn
 from annotation.queries.annotators import Standing, annotators_of, standings
-from annotation.queries.items import remarked_pages
+from annotation.queries.search import remarked_pages
 from annotation.queries.studies import rating_rows, reply_scores
 from annotation.reports.sheets import write_workbook
 from corpora.ratings_file import ReplyScores
@@ -43,12 +43,13 @@ def _annotators(study: Study, address: str | None) -> tuple[list[str], Iterable[
         for standing in standings(people, address)
     ]
     asked = dict.fromkeys(name for row in rows for name in row if name.startswith("Q: "))
-    return [*columns, *asked], rows
+    columns += asked
+    return columns, ({name: row.get(name) for name in columns} for row in rows)
 
 
 def _remarks(study: Study) -> tuple[list[str], Iterable[Row]]:
     """Skipped pages have no ratings, so their reasons are only here."""
-    found = remarked_pages().filter(annotator__study=study).order_by("item__number", "pk")
+    found = remarked_pages(study).order_by("item__number", "pk")
     columns = ["item", "annotator", "status", "flagged", "comment"]
     rows = found.values_list("item__name", "annotator__pseudonym", *columns[2:])
     return columns, (dict(zip(columns, row, strict=True)) for row in rows)
@@ -82,15 +83,12 @@ def _chats(study: Study) -> tuple[list[str], Iterable[Row]]:
 def score_table(scores: ReplyScores, kind: str, *, simulated: bool = False) -> bytes:
     marker = {"simulated": True} if simulated else {}
     rows = (
-        {"item": item, "system": system, **marker}
+        {"item": item, "system": system}
         | {metric: values.get((item, system)) for metric, values in scores.items()}
+        | marker
         for item, system in dict.fromkeys(chain.from_iterable(scores.values()))
     )
-    return table_bytes(["item", "system", *scores, *marker], rows, kind, "scores")
-
-
-def table_bytes(columns: Sequence[str], rows: Iterable[Row], kind: str, name: str) -> bytes:
-    with table_file(columns, rows, kind, name) as file:
+    with table_file(["item", "system", *scores, *marker], rows, kind, "scores") as file:
         return file.read()
 
 
@@ -99,16 +97,15 @@ def table_file(columns: Sequence[str], rows: Iterable[Row], kind: str, name: str
 
     Sending them straight on would save little, and a failure half-way would look like the end.
     """
+    if kind == "jsonl":
+        return spooled(_json_lines(columns, rows))
+    lines = chain([columns], (list(map(row.get, columns)) for row in rows))
     file, start = TemporaryFile(), 0  # noqa: SIM115 - The caller closes it.
-    cells = (list(map(row.get, columns)) for row in rows)
     if kind == "xlsx":
-        write_workbook(file, {name: chain([columns], cells)})
-    elif kind == "jsonl":
-        for row in rows:
-            file.write(to_json(dict(zip(columns, map(row.get, columns), strict=True))) + b"\n")
+        write_workbook(file, {name: lines})
     else:
         # Excel garbles accents without a byte-order mark, which scripts would rather not have.
-        start, lines = file.write(codecs.BOM_UTF8), chain([columns], cells)
+        start = file.write(codecs.BOM_UTF8)
         while part := [list(map(_inert, row)) for row in islice(lines, 1000)]:
             text = io.StringIO()
             csv.writer(text).writerows(part)
@@ -116,6 +113,20 @@ def table_file(columns: Sequence[str], rows: Iterable[Row], kind: str, name: str
             start *= data.isascii()
     file.seek(start)
     return file
+
+
+def spooled(pieces: Iterable[bytes]) -> IO[bytes]:
+    file = TemporaryFile(buffering=1024**2)  # noqa: SIM115 - The caller closes it.
+    file.writelines(pieces)
+    file.seek(0)
+    return file
+
+
+def _json_lines(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[bytes]:
+    """A row has no key but the columns."""
+    for row in rows:
+        whole = row if len(row) == len(columns) else {name: row.get(name) for name in columns}
+        yield orjson.dumps(whole, option=orjson.OPT_APPEND_NEWLINE)
 
 
 def _inert(value: object) -> object:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from annotation.protocols import PROTOCOLS
 from annotation.reports.tables import system_label, system_order
+from corpora.wording import counted, listed, plural
 from metrics.statistics.report import Adaptation, Report
-from metrics.statistics.wording import counted, listed, plural
 
 _RULES = {
     "min_seconds": "a median of under {:g} seconds a page",
@@ -13,29 +14,10 @@ _RULES = {
     "min_control_below_reference": "the control below the reference on under {:.0%} of pages",
 }
 _PAIRWISE_RULES = {"max_straight_lining": "the same answer in over {:.0%} of comparisons"}
-# By protocol: with stored material, and live.
-_TASKS = {
-    "single_turn": (
-        "annotators read a dialogue context and rated each reply to it",
-        "annotators chatted with a system and rated each of its replies",
-    ),
-    "pairwise_turn": (
-        "annotators read a dialogue context and chose between two replies to it",
-        "annotators chatted, and at each turn chose between two systems' replies",
-    ),
-    "single_dialogue": (
-        "annotators read and rated whole conversations",
-        "annotators chatted with a system and then rated the whole conversation",
-    ),
-    "pairwise_dialogue": (
-        "annotators read two whole conversations side by side and chose between them",
-        "annotators chatted with two systems and then chose between the conversations",
-    ),
-}
 
 
 def task(report: Report) -> str:
-    return _TASKS[report.protocol][report.live]
+    return PROTOCOLS[report.protocol].tasks[report.live]
 
 
 def adaptation(design: Adaptation) -> str:

@@ -1,7 +1,7 @@
 """A plan in words and rows, for the dashboard and the command line alike."""
 
+from corpora.wording import counted
 from metrics.statistics.plan import POWER, Plan
-from metrics.statistics.wording import counted
 
 PLAN_COLUMNS = ("Annotators", "Items", "Pages each", "Power", "Hours", "Cost")
 

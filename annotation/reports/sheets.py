@@ -1,6 +1,5 @@
 """Writes xlsx. Text is always stored as text, so that "=1+1" never becomes a formula."""
 
-import io
 from collections.abc import Iterable, Mapping, Sequence
 from typing import IO
 
@@ -9,11 +8,6 @@ from xlsxwriter import Workbook
 from corpora.errors import InputError
 
 Value = str | float | bool | None
-
-
-def workbook_bytes(sheets: Mapping[str, Iterable[Sequence[Value]]]) -> bytes:
-    write_workbook(file := io.BytesIO(), sheets)
-    return file.getvalue()
 
 
 def write_workbook(file: IO[bytes], sheets: Mapping[str, Iterable[Sequence[Value]]]) -> None:

@@ -24,9 +24,9 @@ from annotation.reports.canvas import (
     short,
 )
 from annotation.reports.tables import system_label, system_order
+from corpora.wording import listed
 from metrics.statistics.arrays import Floats
 from metrics.statistics.report import CriterionReport, Report
-from metrics.statistics.wording import listed
 
 _PANELS_A_ROW = 6
 _MOST_MEETINGS = 30

@@ -5,9 +5,9 @@ from dataclasses import replace
 from itertools import combinations
 
 from annotation.reports.cells import Cell, Column, ReportTable, columns
+from corpora.wording import plural
 from metrics.statistics.estimate import Estimate
 from metrics.statistics.report import Ranking, Report
-from metrics.statistics.wording import plural
 
 AGREEMENT = {
     "fleiss_kappa": "Fleiss' κ",

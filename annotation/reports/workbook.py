@@ -1,11 +1,12 @@
 """The report as a workbook: a sheet for each table, with unrounded numbers."""
 
+import io
 from collections.abc import Iterator, Sequence
 
 from annotation.reports.cells import Cell, ReportTable
 from annotation.reports.methods import methods
 from annotation.reports.sections import all_tables
-from annotation.reports.sheets import Value, workbook_bytes
+from annotation.reports.sheets import Value, write_workbook
 from metrics.statistics.report import Report
 
 _WARNING = "Simulated ratings: no person gave them."
@@ -14,7 +15,8 @@ _WARNING = "Simulated ratings: no person gave them."
 def report_workbook(report: Report) -> bytes:
     sheets = {"verdict": _verdict(report)}
     sheets |= {table.key: _table(table, report) for table in all_tables(report)}
-    return workbook_bytes(sheets | {"annotator-pairs": _pairs(report)})
+    write_workbook(file := io.BytesIO(), sheets | {"annotator-pairs": _pairs(report)})
+    return file.getvalue()
 
 
 def _verdict(report: Report) -> Iterator[Sequence[Value]]:

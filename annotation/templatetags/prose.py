@@ -5,7 +5,7 @@ from django import template
 from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
 
-from metrics.statistics.wording import counted
+from corpora.wording import counted
 
 register = template.Library()
 

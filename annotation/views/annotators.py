@@ -17,8 +17,8 @@ from annotation.queries.annotators import annotators_of, open_link, standings
 from annotation.queries.reports import stored_report
 from annotation.reports.tables import RULES
 from annotation.views.actions import posted_number, site_address, study_action
+from corpora.wording import counted
 from metrics.statistics.report import Report
-from metrics.statistics.wording import counted
 
 _CHANGES = {
     "exclude": annotators.exclude,

@@ -7,9 +7,8 @@ from django.conf import settings
 from django.contrib import messages
 from django.core.files import File
 from django.core.files.base import ContentFile
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from annotation.actions.experiments import queue
@@ -18,8 +17,10 @@ from annotation.forms.experiments import ExtrinsicForms, SimulationForms
 from annotation.models import Job
 from annotation.queries.access import job_for, researcher
 from annotation.reports.experiments import KINDS, published
+from annotation.views.downloads import attachment
 from corpora.briefing import DEFAULT_CONSENT, Briefing
-from corpora.config import Design, Protocol, StudyConfig, config_text
+from corpora.config import Design, StudyConfig
+from corpora.config_file import config_text
 from corpora.errors import InputError
 from generation.simulation import SelfChat
 
@@ -37,22 +38,21 @@ def extrinsic(request: HttpRequest) -> HttpResponse:
 
 
 @require_safe
-def download_items(request: HttpRequest, job_id: int) -> FileResponse:
-    path = items_file(job_for(request.user, job_id))
-    name = f"job-{job_id}-items.jsonl"
-    return FileResponse(
-        path.open("rb"), content_type="application/jsonl", as_attachment=True, filename=name
-    )
+def download_items(request: HttpRequest, job_id: int) -> HttpResponseBase:
+    return items_download(job_for(request.user, job_id))
+
+
+def items_download(job: Job) -> HttpResponseBase:
+    return attachment(f"job-{job.pk}-items.jsonl", _items_file(job).open("rb"))
 
 
 @require_safe
-def download_result(request: HttpRequest, job_id: int) -> HttpResponse:
+def download_result(request: HttpRequest, job_id: int) -> HttpResponseBase:
     job = job_for(request.user, job_id)
     if job.kind not in KINDS or job.state != Job.State.DONE:
         raise Http404("This job has no result to download.")
     text = json.dumps(published(job.result), indent=2, ensure_ascii=False)
-    disposition = content_disposition_header(True, f"job-{job_id}-result.json")
-    return HttpResponse(text, "application/json", headers={"Content-Disposition": disposition})
+    return attachment(f"job-{job_id}-result.json", text)
 
 
 @require_POST
@@ -62,7 +62,7 @@ def make_study(request: HttpRequest, job_id: int) -> HttpResponse:
     if "conversations" not in job.result:
         raise Http404("This job has no conversations.")
     several = len(job.result["conversations"]) > 1
-    protocol: Protocol = "pairwise_dialogue" if several else "single_dialogue"
+    protocol = "pairwise_dialogue" if several else "single_dialogue"
     config = StudyConfig(
         title="Judging conversations",  # Annotators see it, so it names no system.
         protocol=protocol,
@@ -72,7 +72,7 @@ def make_study(request: HttpRequest, job_id: int) -> HttpResponse:
     )
     toml = ContentFile(config_text(config).encode(), "study.toml")
     try:
-        with items_file(job).open("rb") as file:
+        with _items_file(job).open("rb") as file:
             upload = stage(researcher(request), [File(file, "conversations.jsonl"), toml])
     except InputError as error:
         messages.error(request, str(error))
@@ -80,7 +80,7 @@ def make_study(request: HttpRequest, job_id: int) -> HttpResponse:
     return redirect("upload", upload.id)
 
 
-def items_file(job: Job) -> Path:
+def _items_file(job: Job) -> Path:
     location = job.result.get("items")
     if not (isinstance(location, str) and Path(settings.ARTIFACTS, location).is_file()):
         raise Http404("This job has no items file.")

@@ -1,6 +1,5 @@
 """From uploaded files, through a preview, to a new study or to more items for one."""
 
-from itertools import islice
 from typing import Any
 
 from django.contrib import messages
@@ -10,7 +9,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods
 
-from annotation.actions import contents, studies
+from annotation.actions import creating, items
 from annotation.actions.scores import request_scores
 from annotation.actions.uploads import Upload, stage, too_large, upload_for
 from annotation.forms.generated import Generated
@@ -19,15 +18,15 @@ from annotation.models import Study
 from annotation.protocols import PROTOCOL_LABELS
 from annotation.queries.access import researcher, study_for
 from corpora.briefing import DEFAULT_CONSENT, Briefing
+from corpora.census import Census
 from corpora.config import Design, StudyConfig, with_preset
 from corpora.errors import InputError
-from corpora.items import ItemSet
 from corpora.judgments import Judgments, load_judgments, replies_in
 from corpora.limits import MAX_UPLOAD_BYTES
-from corpora.sources import describe, load_items
-from metrics.statistics.wording import counted
+from corpora.sources import describe, load_in_parts
+from corpora.wording import counted
 
-_ITEMS_SHOWN = 3
+_ITEMS_PREVIEWED = 3000  # The rest of a long file is checked as it is imported.
 
 
 @require_http_methods(["GET", "POST"])
@@ -60,11 +59,16 @@ def preview(request: HttpRequest, upload_id: str) -> HttpResponse:
             context |= {"found": found, "forms": forms}
             config = _chosen_config(forms, starting, extending=study is not None)
             loaded = _load(upload, forms, config, extending=study is not None)
-            context |= _summary(loaded)
             if loaded and config and "import" in request.POST:
-                study = _import(request, study, loaded, config)
+                try:
+                    study = _import(request, study, loaded, config)
+                finally:
+                    context |= _summary(loaded)
                 upload.discard()
                 return redirect("study", study.name)
+            if isinstance(loaded, Census):
+                loaded.take(_ITEMS_PREVIEWED)
+            context |= _summary(loaded)
     except InputError as error:
         context["refusal"] = str(error)
     return render(request, "import.html", context, status=400 if "import" in request.POST else 200)
@@ -81,9 +85,9 @@ def new_chat(request: HttpRequest) -> HttpResponse:
     )
     briefing = Briefing(consent=DEFAULT_CONSENT)
     if form.is_bound and (config := form.validated(StudyConfig, live=True, briefing=briefing)):
-        items = contents.blank_openings(form.cleaned_data["chats"])
-        name = studies.free_name(config.title)
-        studies.create_study(name, items, config, owner=researcher(request))
+        chats = items.blank_openings(form.cleaned_data["chats"])
+        name = creating.free_name(config.title)
+        creating.create_study(name, [chats], config, owner=researcher(request))
         return redirect("add-system", name)
     return render(request, "new-chat.html", {"form": form}, status=400 if form.errors else 200)
 
@@ -115,7 +119,7 @@ def _chosen_config(
 
 def _load(
     upload: Upload, forms: ImportForms, config: StudyConfig | None, *, extending: bool
-) -> ItemSet | Judgments | None:
+) -> Census | Judgments | None:
     if (reading := forms.chosen_reading()) is None:
         return None
     if forms.kind == "ratings":
@@ -123,37 +127,39 @@ def _load(
             raise InputError("these are ratings, which make a study of their own")
         return load_judgments(upload.only_file, reading.columns, config or StudyConfig())
     corpus, unpaired = forms.corpus(), extending or (config is not None and config.unpaired)
-    return load_items(upload.files, reading, corpus.path if corpus else None, unpaired=unpaired)
+    path = corpus.path if corpus else None
+    return Census(load_in_parts(upload.files, reading, path, unpaired=unpaired))
 
 
-def _summary(loaded: ItemSet | Judgments | None) -> dict[str, Any]:
+def _summary(loaded: Census | Judgments | None) -> dict[str, Any]:
     if isinstance(loaded, Judgments):
         names = {"item": set(loaded.item), "system": {system for _, system in replies_in(loaded)}}
         names["annotator"] = set(loaded.annotator or ()) - {""}
         counts = [counted(len(found), noun) for noun, found in names.items() if found]
         return {"counts": counts, "criteria": list(loaded.values), "unread": loaded.ignored_columns}
-    if loaded is None:
+    if loaded is None or not loaded.items:
         return {}
+    some = "" if loaded.complete else "the first "
     return {
-        "counts": [counted(len(loaded.items), "item"), counted(len(loaded.systems), "system")],
-        "samples": list(islice(loaded.items, _ITEMS_SHOWN)),
-        "notes": contents.remarks_on(loaded),
+        "counts": [some + counted(loaded.items, "item"), counted(len(loaded.systems), "system")],
+        "samples": loaded.first,
+        "notes": loaded.remarks,
     }
 
 
 def _import(
-    request: HttpRequest, study: Study | None, loaded: ItemSet | Judgments, config: StudyConfig
+    request: HttpRequest, study: Study | None, loaded: Census | Judgments, config: StudyConfig
 ) -> Study:
-    name, owner = studies.free_name(config.title), researcher(request)
+    name, owner = creating.free_name(config.title), researcher(request)
     if isinstance(loaded, Judgments):
-        return studies.import_ratings(name, loaded, config, owner)
+        return creating.import_ratings(name, loaded, config, owner)
     if study:
-        added = contents.extend(study, loaded)
-        known = len(loaded.items) - added
+        added = items.extend(study, loaded)
+        known = loaded.items - added
         had = f" It had {counted(known, 'other')} already." if known else ""
         messages.success(request, f"Added {counted(added, 'item')}.{had}")
         return study
-    study = studies.create_study(name, loaded, config, owner=owner)
+    study = creating.create_study(name, loaded, config, owner=owner)
     request_scores(study, study.metrics)
     ready = "The study is ready. Make a link, or preview what annotators see."
     messages.success(request, ready if study.state == "open" else "Add its systems, then open it.")

@@ -12,7 +12,8 @@ from annotation.models import Study
 from annotation.protocols import protocol_of
 from annotation.protocols.grounding import shown_grounding
 from annotation.queries.access import study_for
-from annotation.queries.items import Only, RatedItem, find_items, rated_items
+from annotation.queries.items import RatedItem, rated_items
+from annotation.queries.search import Only, find_items
 from corpora.rubric import label_for
 from metrics.automatic.registry import metric_label
 

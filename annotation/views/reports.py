@@ -9,10 +9,11 @@ from annotation.actions.reports import is_current, request_report
 from annotation.models import StoredReport, Study
 from annotation.queries.access import study_for, visible_studies
 from annotation.queries.reports import latest_report, stored_report
+from annotation.reports import REPORT_FORMATS
 from annotation.reports.html import table_context
 from annotation.reports.tables import side_by_side
 from annotation.views.actions import site_address
-from annotation.views.downloads import REPORT_FORMATS, attachment, export, stored_file
+from annotation.views.downloads import attachment, export, stored_file
 from corpora.errors import InputError
 
 
@@ -68,7 +69,7 @@ def beside(request: HttpRequest, name: str) -> HttpResponse:
 
 
 @require_safe
-def download_report(request: HttpRequest, name: str, kind: str) -> HttpResponse:
+def download_report(request: HttpRequest, name: str, kind: str) -> HttpResponseBase:
     """The report that the page shows, so that the two cannot differ."""
     study = study_for(request.user, name)
     if kind not in REPORT_FORMATS:
@@ -78,7 +79,7 @@ def download_report(request: HttpRequest, name: str, kind: str) -> HttpResponse:
         request_report(study, retry=True)
         messages.info(request, "That file is still being made. Try again in a moment.")
         return redirect("report", name)
-    return attachment(study, "report", kind, stored_file(study, stored, kind))
+    return attachment(f"{name}-report.{kind}", stored_file(study, stored, kind))
 
 
 @require_safe

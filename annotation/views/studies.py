@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from annotation.actions import studies
+from annotation.actions import creating, studies
 from annotation.models import Study
 from annotation.protocols import PROTOCOL_LABELS
 from annotation.queries.access import own_study, researcher, study_for, visible_studies
@@ -82,7 +82,7 @@ def archive(request: HttpRequest, study: Study) -> str:
 
 @study_action("settings", "manage")
 def clone(request: HttpRequest, study: Study) -> HttpResponse:
-    copy = studies.clone(study, researcher(request))
+    copy = creating.clone(study, researcher(request))
     messages.success(request, "This is the copy. Open it from its overview when it is ready.")
     return redirect("settings", copy.name)
 

@@ -1,7 +1,7 @@
 """What a format provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
@@ -9,7 +9,7 @@ from typing import ClassVar
 from corpora.errors import InputError
 from corpora.files import Source
 from corpora.items import Item
-from corpora.merging import Gathering
+from corpora.merging import Found, Gathering
 from corpora.reading import Description, Reading
 
 PREVIEW_ROWS = 5
@@ -19,7 +19,7 @@ _SAME_SPLIT = {"dev": "val", "validation": "val", "valid": "val"}
 
 @dataclass
 class Load:
-    """One call of `load_items`, which each format adds its items to."""
+    """One call of `load_items`, which all its formats share."""
 
     reading: Reading
     corpus: Path | None
@@ -46,8 +46,8 @@ class Format(ABC):
         return Description(self.key, self.label)
 
     @abstractmethod
-    def add(self, sources: Sequence[Source], load: Load) -> None:
-        """Add the files' items to `load.gathering`, or raise InputError."""
+    def read(self, sources: Sequence[Source], load: Load) -> Iterator[Found]:
+        """The files' items, as early as each is whole. Notes go to `load.gathering`."""
 
 
 def in_order(splits: Sequence[str]) -> list[str]:

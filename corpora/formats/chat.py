@@ -1,7 +1,7 @@
 """Logs of chat messages, in which the assistant's last message is the reply to be rated."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -11,7 +11,7 @@ from corpora.files import Source
 from corpora.formats.base import Format, Load
 from corpora.headings import NAMES, plain_name
 from corpora.items import Item, Message
-from corpora.merging import made_id, said
+from corpora.merging import Found, made_id, said
 from corpora.records import Row, first_record, keyed, read_records
 
 _MESSAGES = ("messages", "conversations", "conversation")
@@ -38,7 +38,7 @@ class ChatFormat(Format):
         # With replies beside them, the messages are a table's context.
         return not any(plain_name(key) in NAMES["reply"] for key in record)
 
-    def add(self, sources: Sequence[Source], load: Load) -> None:
+    def read(self, sources: Sequence[Source], load: Load) -> Iterator[Found]:
         logs = [log for source in sources for log in _logs(source)]
         if any(log.reply is not None for log in logs):
             for log in (log for log in logs if log.reply is None):
@@ -54,7 +54,7 @@ class ChatFormat(Format):
                 raise InputError(cause, str(log.source), log.line)
         for name, group in groups.items():
             first = next(iter(group.values()))
-            load.gathering.add(_item(name, group, load), str(first.source), first.line)
+            yield _item(name, group, load), str(first.source), first.line
 
 
 def _logs(source: Source) -> list[_Log]:

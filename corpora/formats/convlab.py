@@ -8,6 +8,7 @@ from corpora.dialogues import Turn, dialogue_name, items_of, part, spoken, texts
 from corpora.files import Source
 from corpora.formats.base import Format, Load, chosen_split, in_order
 from corpora.grounding import Belief
+from corpora.merging import Found
 from corpora.names import folded
 from corpora.reading import Description
 from corpora.records import Row, parse_json, read_records
@@ -32,7 +33,7 @@ class ConvLabFormat(Format):
     def describe(self, sources: Sequence[Source], split: str | None) -> Description:
         return Description(self.key, self.label, splits=self._splits(sources))
 
-    def add(self, sources: Sequence[Source], load: Load) -> None:
+    def read(self, sources: Sequence[Source], load: Load) -> Iterator[Found]:
         split = chosen_split(self._splits(sources), load.reading.split, sources[0].path)
         for source in filter(self.claims, sources):
             for line, record in read_records(source):
@@ -40,7 +41,7 @@ class ConvLabFormat(Format):
                     wanted = folded(part(record, "data_split", str)) == split
                     items = items_of(dialogue_name(record), _turns(record)) if wanted else []
                 for item in items:
-                    load.gathering.add(item, str(source), line)
+                    yield item, str(source), line
 
     def _splits(self, sources: Sequence[Source]) -> list[str]:
         found = [

@@ -1,10 +1,11 @@
 """The project's own items files."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from corpora.files import Source
 from corpora.formats.base import Format, Load
-from corpora.items_file import KEYS, add_items
+from corpora.items_file import KEYS, items_in
+from corpora.merging import Found
 from corpora.records import first_record
 
 
@@ -16,7 +17,7 @@ class ItemsFormat(Format):
         record = first_record(source)
         return {"id", "context"} <= record.keys() and ("replies" in record or record.keys() <= KEYS)
 
-    def add(self, sources: Sequence[Source], load: Load) -> None:
+    def read(self, sources: Sequence[Source], load: Load) -> Iterator[Found]:
         for source in sources:
             answered = bool(first_record(source).get("replies"))
-            add_items(source, load.gathering, need_replies=answered)
+            yield from items_in(source, load.gathering.declared, need_replies=answered)

@@ -1,7 +1,7 @@
 """MultiWOZ 2.0 to 2.2, alone or with published systems' prediction files."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
@@ -10,7 +10,9 @@ from corpora.errors import InputError
 from corpora.fields import name_of, storable
 from corpora.files import Source
 from corpora.formats.base import Format, Load, chosen_split, in_order
+from corpora.grounding import SHARED_FORM
 from corpora.items import Item, System
+from corpora.merging import Found
 from corpora.multiwoz.database import Database
 from corpora.multiwoz.delexicalise import Delexicaliser
 from corpora.multiwoz.files import DATABASE_DOMAINS, CorpusFiles, holds_dialogues
@@ -18,7 +20,7 @@ from corpora.multiwoz.goals import goal_items
 from corpora.multiwoz.reader import dialogue_items
 from corpora.multiwoz.responses import Response, holds_responses, read_responses
 from corpora.multiwoz.stand_in import values_database
-from corpora.multiwoz.surface import SHARED_FORM, shown
+from corpora.multiwoz.surface import shown
 from corpora.predicted import PREDICTIONS
 from corpora.reading import Description
 
@@ -47,7 +49,7 @@ class MultiWOZFormat(Format):
             return Description(self.key, f"MultiWOZ with the predictions of {systems}")
         return Description(self.key, self.label, splits=in_order(files.splits))
 
-    def add(self, sources: Sequence[Source], load: Load) -> None:
+    def read(self, sources: Sequence[Source], load: Load) -> Iterator[Found]:
         responses = {s: read_responses(s) for s in sources if holds_responses(s)}
         files = _corpus_among(sources) or (CorpusFiles(load.corpus) if load.corpus else None)
         if files is None:
@@ -60,7 +62,7 @@ class MultiWOZFormat(Format):
             source, dialogues = files.dialogues(split)
         if load.reading.goals:
             for item in goal_items(dialogues, str(source)):
-                load.gathering.add(item, str(source))
+                yield item, str(source), None
             return
         if files.has_database:
             database = Database({name: files.table(name) for name in DATABASE_DOMAINS})
@@ -80,7 +82,7 @@ class MultiWOZFormat(Format):
                         if predicted:
                             item.grounding.setdefault(PREDICTIONS, {})[system] = predicted
                 if item.replies or not systems:
-                    load.gathering.add(item, str(source))
+                    yield item, str(source), None
         for system, file in systems.items():
             load.gathering.declared[system] = System("model", {"file": file.place.name})
             if strangers := sorted(responses[file].keys() - dialogues.keys()):

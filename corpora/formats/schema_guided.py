@@ -6,6 +6,7 @@ from corpora.dialogues import Turn, dialogue_name, items_of, part, spoken, texts
 from corpora.files import Source
 from corpora.formats.base import Format, Load, chosen_split, in_order
 from corpora.frames import FrameState
+from corpora.merging import Found
 from corpora.reading import Description
 from corpora.records import Row, read_records
 
@@ -25,14 +26,14 @@ class SchemaGuidedFormat(Format):
     def describe(self, sources: Sequence[Source], split: str | None) -> Description:
         return Description(self.key, self.label, splits=in_order(list(self._splits(sources))))
 
-    def add(self, sources: Sequence[Source], load: Load) -> None:
+    def read(self, sources: Sequence[Source], load: Load) -> Iterator[Found]:
         splits = self._splits(sources)
         for source in splits[chosen_split(list(splits), load.reading.split, sources[0].path)]:
             for line, record in read_records(source):
                 with within(record.get("dialogue_id"), f"{self.label} layout", str(source), line):
                     items = items_of(dialogue_name(record), _turns(record))
                 for item in items:
-                    load.gathering.add(item, str(source), line)
+                    yield item, str(source), line
 
     def _splits(self, sources: Sequence[Source]) -> dict[str, list[Source]]:
         splits: dict[str, list[Source]] = {}

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
@@ -10,9 +10,10 @@ from typing import Any
 from corpora.errors import InputError
 from corpora.files import Source
 from corpora.formats.base import PREVIEW_ROWS, Format, Load, chosen_split
-from corpora.formats.table_items import add_rows
+from corpora.formats.table_items import rows_as_items
 from corpora.guessing import Guess, guess_columns
 from corpora.headings import is_known
+from corpora.merging import Found
 from corpora.names import column_key
 from corpora.reading import Columns, Description
 from corpora.records import is_json
@@ -48,7 +49,7 @@ class TableFormat(Format):
             doubt=guess.doubt,
         )
 
-    def add(self, sources: Sequence[Source], load: Load) -> None:
+    def read(self, sources: Sequence[Source], load: Load) -> Iterator[Found]:
         for source in sources:
             table = OpenTable(_chosen(tables_in(source), load.reading.split))
             columns = load.reading.columns
@@ -60,7 +61,8 @@ class TableFormat(Format):
                 columns = table.sure(guess)
                 if unused := table.unused(columns):
                     load.gathering.notes.append(f"Columns left out: {', '.join(unused)}.")
-            add_rows(table.sheet, table.checked(columns), source.place.stem, load.gathering)
+            notes = load.gathering.notes
+            yield from rows_as_items(table.sheet, table.checked(columns), source.place.stem, notes)
 
 
 class OpenTable:

@@ -3,7 +3,7 @@
 import ast
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, time, timedelta
 from typing import Any
@@ -14,7 +14,7 @@ from corpora.errors import InputError
 from corpora.fields import context_of, name_of, optional_name, references_of, text_of
 from corpora.items import Item
 from corpora.limits import MAX_ITEMS, TOO_MANY_ITEMS
-from corpora.merging import Gathering, made_id, wording
+from corpora.merging import Found, made_id, wording
 from corpora.reading import Columns
 from corpora.records import check_value, parse_json
 from corpora.sheets import Sheet, cell_text
@@ -32,29 +32,28 @@ class _Draft:
     replies: dict[str, str] = field(default_factory=dict)
 
 
-def add_rows(sheet: Sheet, columns: Columns, file_name: str, gathering: Gathering) -> None:
+def rows_as_items(
+    sheet: Sheet, columns: Columns, file_name: str, notes: list[str]
+) -> Iterator[Found]:
     """With a column of replies and none of systems' names, the system is `file_name`."""
     if fault := _fault(columns):
         raise InputError(fault, sheet.source)
-    rows = _Rows(sheet, columns, file_name)
-    for line, cells in sheet.rows:
-        try:
-            rows.add(line, cells)
-        except ValueError as error:
-            raise InputError(str(error), sheet.source, line) from error
-    if not rows.drafts:
-        raise InputError("holds no items", sheet.source)
-    for name, draft in rows.drafts.items():
+    count, blank = 0, Counter[str]()
+    for name, draft in _Rows(sheet, columns, file_name).drafts():
         try:
             item = _item(name, draft, columns, sheet.source)
         except ValueError as error:
             raise InputError(str(error), sheet.source, draft.line) from error
-        gathering.add(item, sheet.source, draft.line)
-    blank = Counter(s for d in rows.drafts.values() for s, text in d.replies.items() if not text)
-    gathering.notes += [
-        f"{system} has an empty cell in {count:,} of {len(rows.drafts):,} items; "
+        yield item, sheet.source, draft.line
+        count += 1
+        if not all(draft.replies.values()):
+            blank.update(system for system, text in draft.replies.items() if not text)
+    if not count:
+        raise InputError("holds no items", sheet.source)
+    notes += [
+        f"{system} has an empty cell in {empty:,} of {count:,} items; "
         "annotators will see an empty reply."
-        for system, count in blank.items()
+        for system, empty in blank.items()
     ]
 
 
@@ -76,7 +75,9 @@ def _fault(columns: Columns) -> str:
 class _Rows:
     def __init__(self, sheet: Sheet, columns: Columns, file_name: str) -> None:
         at = sheet.header.index
-        self.drafts: dict[str, _Draft] = {}
+        self._sheet = sheet
+        self._drafts: dict[str, _Draft] = {}
+        self._first_lines: dict[str, int] = {}
         self._columns, self._width = columns, len(sheet.header)
         self._item = at(columns.item) if columns.item else None
         self._system = at(columns.system) if columns.system else None
@@ -87,7 +88,17 @@ class _Rows:
         self._previous = ""
         self._occurrences: Counter[tuple[str, str]] = Counter()
 
-    def add(self, line: int, row: Sequence[Any]) -> None:
+    def drafts(self) -> Iterator[tuple[str, _Draft]]:
+        for line, cells in self._sheet.rows:
+            try:
+                self._add(line, cells)
+            except ValueError as error:
+                raise InputError(str(error), self._sheet.source, line) from error
+            if self._system is None:  # Otherwise any later row may add to the item.
+                yield self._drafts.popitem()
+        yield from self._drafts.items()
+
+    def _add(self, line: int, row: Sequence[Any]) -> None:
         if len(row) < self._width:
             for _, column, index in self._replies:
                 if index >= len(row):
@@ -97,14 +108,15 @@ class _Rows:
         if self._system is not None:
             system = name_of(_plain(row[self._system]), self._columns.system or "")
         name = self._previous = self._name(row, system)
-        if (draft := self.drafts.get(name)) is None:
-            if len(self.drafts) == MAX_ITEMS:
+        if (first := self._first_lines.get(name)) is None:
+            if len(self._first_lines) == MAX_ITEMS:
                 raise ValueError(TOO_MANY_ITEMS)
-            draft = self.drafts[name] = _Draft(line, {role: row[i] for role, i in self._shared})
+            self._first_lines[name] = line
+            draft = self._drafts[name] = _Draft(line, {role: row[i] for role, i in self._shared})
         elif not system:
-            raise ValueError(f"the id {name} is used twice, first on line {draft.line}")
+            raise ValueError(f"the id {name} is used twice, first on line {first}")
         else:
-            self._agree(name, draft, row)
+            self._agree(name, draft := self._drafts[name], row)
         for default, column, index in self._replies:
             if system in draft.replies:
                 raise ValueError(f"item {name} has a second reply from {system}")

@@ -12,7 +12,6 @@ from corpora.names import column_key
 from corpora.ratings_file import Ratings, ratings_from
 from corpora.reading import Columns
 from corpora.rubric import Criterion
-from corpora.sheets import cell_text
 from corpora.tables import table_of
 
 # What each of `Columns` is called in a ratings table, where `reply` is an id.
@@ -49,9 +48,11 @@ def load_ratings(
         for heading, key in zip(found.sheet.header, map(column_key, found.written), strict=True)
     ]
     table = table_of(found.sheet, keys)
-    if not table.rows:
+    if not table:
         raise InputError("holds no ratings", path)
-    for _, row in table.rows:
-        if len(text := cell_text(row.get("item")).strip()) > MAX_NAME or "\n" in text:
-            row["item"] = made_id([text])
+    table.cells["item"] = table.read("item", _as_an_id)
     return ratings_from(table, rubric)
+
+
+def _as_an_id(text: str) -> str:
+    return made_id([text]) if len(text := text.strip()) > MAX_NAME or "\n" in text else text

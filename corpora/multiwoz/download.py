@@ -1,13 +1,13 @@
 """Fetches MultiWOZ's official archives, and checks them against pinned hashes."""
 
 import hashlib
-from collections.abc import Callable
 from pathlib import Path
 
 import httpx
 
 from corpora.errors import InputError
 from corpora.limits import MAX_UPLOAD_BYTES, size_text
+from corpora.progress import Progress
 
 _COMMIT = "fe0c8e65cfcd8462bd33c86e35f21addc84ca82b"
 OFFICIAL = f"https://raw.githubusercontent.com/budzianowski/multiwoz/{_COMMIT}/data"
@@ -20,9 +20,7 @@ BLOB_IDS = {
 _SILENCE_SECONDS = 60
 
 
-def download(
-    version: str, folder: Path, progress: Callable[[int, int, str], None], address: str
-) -> Path:
+def download(version: str, folder: Path, progress: Progress, address: str) -> Path:
     """`address` is the web folder that holds the archive: `OFFICIAL`, or a mirror of it."""
     path = folder / f"MultiWOZ_{version}.zip"
     url = f"{address.rstrip('/')}/{path.name}"
@@ -35,7 +33,7 @@ def download(
     return path
 
 
-def _fetch(url: str, progress: Callable[[int, int, str], None]) -> bytearray:
+def _fetch(url: str, progress: Progress) -> bytearray:
     data = bytearray()
     try:
         with httpx.stream("GET", url, follow_redirects=True, timeout=_SILENCE_SECONDS) as response:

@@ -9,13 +9,12 @@ import re
 import unicodedata
 from functools import cache
 
+from corpora.grounding import SHARED_FORM
 from corpora.items import Item
 from corpora.multiwoz.delexicalise import Delexicaliser
 from corpora.multiwoz.stand_in import values_database
 from corpora.multiwoz.standard import kind_of
 from corpora.text import normalise
-
-SHARED_FORM = "shared_form"  # set in the grounding of items whose replies are in this form
 
 _PLACEHOLDER = re.compile(r"\[((?:[a-z]+_)*)([a-z]+(?: [a-z]+)?)\](?: ?-(?:e?s|ly|er)\b|e?s\b)?")
 _NAMES = {"POST": "value_postcode", "TRAINID": "train_id"}

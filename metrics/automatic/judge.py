@@ -17,7 +17,8 @@ from corpora.items import Item
 from corpora.rubric import Criterion
 from metrics.automatic.base import TRUNCATED, Inputs, ReplyScorer, Row
 from metrics.automatic.conversation import Exchange, history_of, knowledge_of, share_room
-from metrics.endpoint import Answer, Endpoint, Failure, chat, find_endpoint
+from metrics.chat_client import Answer, Failure, chat
+from metrics.endpoint import Endpoint, find_endpoint
 
 MAX_CHARACTERS = 24_000
 

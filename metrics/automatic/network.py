@@ -1,6 +1,5 @@
 """The one way that model-based metrics load a model and feed it."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -14,9 +13,11 @@ import transformers
 from torch import Tensor
 
 from corpora.errors import InputError
+from corpora.files import folder_digest
 from metrics.automatic.base import Inputs
 from metrics.automatic.options import MetricOptions
-from metrics.pretrained import hub_revision, load_pretrained, pick_device
+from metrics.devices import has_onednn, pick_device, type_name
+from metrics.pretrained import hub_revision, load_pretrained
 
 Tokens = Sequence[int]
 
@@ -50,11 +51,11 @@ class Network:
         """A folder is known by its contents, so that scores never outlive the weights."""
         folder = Path(self.name)
         if folder.is_dir():
-            name, revision = "folder", folder_digest(folder)
+            name, revision = "folder", folder_digest(folder, "*.json", "*.jinja", "*.safetensors")
         else:
             name, revision = self.name, hub_revision(self.name)
         return (
-            f"model:{name}@{revision[:12]}|{str(self.dtype).removeprefix('torch.')}"
+            f"model:{name}@{revision[:12]}|{type_name(self.dtype)}"
             f"|transformers:{transformers.__version__}"
         )
 
@@ -73,7 +74,7 @@ class Network:
                 if self.dtype != torch.float32:
                     # A copy, because an output layer may share the embeddings' weights.
                     layer.weight = torch.nn.Parameter(layer.weight.to(self.dtype), False)
-                elif self.device.type == "cpu" and _has_onednn():
+                elif self.device.type == "cpu" and has_onednn(self.dtype):
                     layer.__class__ = _OneDnnLinear
         return model
 
@@ -146,16 +147,6 @@ def padded(sequences: Sequence[Tokens], pad: int, device: torch.device) -> tuple
     return torch.from_numpy(ids).to(device), torch.from_numpy(mask).to(device)
 
 
-def folder_digest(folder: Path) -> str:
-    digest = hashlib.sha256()
-    for path in sorted(
-        [*folder.glob("*.json"), *folder.glob("*.jinja"), *folder.glob("*.safetensors")]
-    ):
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()
-
-
 class _OneDnnLinear(torch.nn.Linear):
     """The same float32 product. torch's default, MKL, runs at under half this speed on AMD."""
 
@@ -168,8 +159,3 @@ class _OneDnnLinear(torch.nn.Linear):
             input, self.packed, self.bias, "none", [], ""
         )
         return output
-
-
-def _has_onednn() -> bool:
-    x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    return x86 and bool(torch.backends.mkldnn.is_available())  # type: ignore[no-untyped-call]

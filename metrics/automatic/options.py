@@ -4,18 +4,17 @@ import os
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import Field, model_validator
 
-from corpora.errors import InputError, first_fault
+from corpora.strict import Strict
+from metrics.extras import Device
 
 # Where a turn's active domains come from. This choice moves Success by up to 5 points.
 Domains = Literal["given", "states", "placeholders"]
 
 
-class MetricOptions(BaseModel):
+class MetricOptions(Strict):
     """A model is a hub name or a folder. `REJOINDER_JUDGE_MODEL` and its like set the defaults."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     corpus: Path | None = Field(
         default=None, description="the corpus that the replies answer, for its goals and states"
@@ -49,9 +48,9 @@ class MetricOptions(BaseModel):
     judge_endpoint: str | None = Field(
         default=None, description="the name of an endpoint that the operator has configured"
     )
-    device: Literal["auto", "cpu", "cuda"] = Field(default="auto", description="auto, cpu or cuda")
-    precision: Literal["auto", "fp32", "half"] = Field(
-        default="auto", description="fp32, half, or auto: half on a GPU and fp32 on the CPU"
+    device: Device = "auto"
+    precision: Literal["auto", "float32", "half"] = Field(
+        default="auto", description="float32, half, or auto: half on a GPU and float32 on the CPU"
     )
 
     @model_validator(mode="before")
@@ -60,10 +59,3 @@ class MetricOptions(BaseModel):
         names = [name for name in cls.model_fields if name.endswith(("_model", "_endpoint"))]
         found = {name: os.environ.get(f"REJOINDER_{name.upper()}") for name in names}
         return {name: value for name, value in found.items() if value} | given
-
-
-def options_from(given: dict[str, Any]) -> MetricOptions:
-    try:
-        return MetricOptions.model_validate(given)
-    except ValidationError as error:
-        raise InputError(first_fault(error)) from error

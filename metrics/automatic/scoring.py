@@ -6,7 +6,7 @@ Scoring(Inputs(items)).score("rouge_l").systems["greedy"].value
 import hashlib
 import pkgutil
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple, Protocol
 
@@ -14,6 +14,7 @@ from pydantic import BaseModel
 
 from corpora.errors import InputError
 from corpora.items import Item
+from corpora.progress import Progress, unwatched
 from metrics.automatic.base import (
     MEAN,
     TRUNCATED,
@@ -29,8 +30,6 @@ from metrics.automatic.base import (
 )
 from metrics.automatic.registry import Entry, entry_of
 from metrics.extras import require_models
-
-Progress = Callable[[int, int, str], None]
 
 
 class Value(NamedTuple):
@@ -66,7 +65,7 @@ class Scoring:
         self._rows: dict[Scorer, dict[Hashable, Any]] = defaultdict(dict)
         self.systems = list(dict.fromkeys(s for item in inputs.items for s in item.replies))
 
-    def score(self, name: str, progress: Progress = lambda done, total, note: None) -> Scores:
+    def score(self, name: str, progress: Progress = unwatched) -> Scores:
         values = {key: v for chunk in self.by_reply(name, progress) for key, v in chunk.items()}
         return self.by_system(name, values, progress)
 

@@ -47,8 +47,8 @@ class Replies:
 
     def matching(self) -> Floats:
         """By reply: the share of its pairs of ratings that are equal."""
-        same = sums(groups(self.reply, self.category))
-        pairs = sums(label_of(groups(self.reply, self.category), self.reply), same * (same - 1))
+        same = sums(alike := groups(self.reply, self.category))
+        pairs = sums(label_of(alike, self.reply), same * (same - 1))
         return np.nan_to_num(divide(pairs, self.size * (self.size - 1)))
 
     def variance(self, value: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """What the analyses of ratings and of comparisons have in common."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -22,11 +22,6 @@ class Analysis:
     live: bool = False
     adaptive: Adaptation | None = None
     faults: dict[str, dict[str, Tally]] = field(default_factory=dict)
-
-
-def main_criterion(keys: Iterable[str]) -> str:
-    keys = list(keys)
-    return "overall" if "overall" in keys else keys[-1]
 
 
 def roles_of(

@@ -4,15 +4,17 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from importlib.metadata import version
 
-from corpora.config import Protocol, StudyConfig
+from corpora.config import StudyConfig
 from corpora.judgments import Judgments
+from corpora.protocols import protocol_for
 from corpora.ratings_file import Ratings, ReplyScores
-from metrics.statistics.analysis import Analysis, main_criterion
+from corpora.rubric import main_criterion
+from corpora.wording import counted
+from metrics.statistics.analysis import Analysis
 from metrics.statistics.from_comparisons import analyse_comparisons
 from metrics.statistics.from_ratings import analyse_ratings
 from metrics.statistics.metric_kinds import as_measured, metric_info, upright
 from metrics.statistics.report import FEW_SYSTEMS, MetricInfo, Report, SystemInfo
-from metrics.statistics.wording import counted
 
 SIMULATED = (
     "These ratings are simulated. No person gave them, and they say nothing about the systems."
@@ -34,24 +36,20 @@ class Evidence:
 
 def build_report(evidence: Evidence) -> Report:
     ratings, config = evidence.ratings, evidence.config
-    whole = config.protocol.endswith("dialogue")
     metrics = {
         name: metric_info(name, values, evidence.metrics.get(name))
         for name, values in evidence.scores.items()
     }
     scores = upright(evidence.scores, metrics)
-    protocol: Protocol
     if isinstance(ratings, Ratings):
         found = analyse_ratings(ratings, config, scores)
-        protocol = "single_dialogue" if whole else "single_turn"
     else:
         found = analyse_comparisons(ratings, config, scores)
-        protocol = "pairwise_dialogue" if whole else "pairwise_turn"
     main = main_criterion(found.criteria)
     return Report(
         title=config.title or "Ratings",
         simulated=ratings.simulated,
-        protocol=protocol,
+        protocol=protocol_for(config.protocol, pairwise=not isinstance(ratings, Ratings)),
         live=config.live or found.live,
         adaptive=found.adaptive,
         notes=list(_notes(evidence, found)),

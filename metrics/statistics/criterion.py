@@ -46,7 +46,7 @@ class Shared:
 
 def criterion_report(shared: Shared, whole: Sample, name: str, question: str) -> CriterionReport:
     table, systems = shared.table, shared.table.systems
-    sample = whole if shared.kept.all() else whole.where(shared.kept[whole.row])
+    sample = whole.where(shared.kept[whole.row])
     comparison = Comparison(sample, shared.looks)
     ranking = rank(sample, comparison, systems, shared.common)
     unruled = None

@@ -17,7 +17,7 @@ def slope(sample: Sample, by_row: Floats | None, column: str) -> Estimate:
     """
     if by_row is None:
         return Estimate.undefined(f"the table has no {column} column")
-    judgment = groups(sample.reply, sample.annotator)
+    judgment = sample.judgment
     sample = sample.where(~np.isnan(by_row[sample.row]) & (sums(judgment)[judgment] == 1))
     if not len(sample):
         return Estimate.undefined(f"no rating has a {column} of its own")

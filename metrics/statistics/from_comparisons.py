@@ -7,16 +7,16 @@ import numpy as np
 from corpora.comparisons_file import Comparisons
 from corpora.config import StudyConfig
 from corpora.ratings_file import ReplyScores
-from corpora.rubric import label_for
+from corpora.rubric import label_for, main_criterion
+from corpora.wording import counted
 from metrics.automatic.registry import metric_label
-from metrics.statistics.analysis import Analysis, distinct, kept_rows, main_criterion, roles_of
+from metrics.statistics.analysis import Analysis, distinct, kept_rows, roles_of
 from metrics.statistics.arrays import Bools, Floats
 from metrics.statistics.pairwise import SharedVotes, pairwise_report
 from metrics.statistics.picks import Sides
 from metrics.statistics.report import Counts
 from metrics.statistics.voters import voter_reports
 from metrics.statistics.votes import CodedVotes, Votes
-from metrics.statistics.wording import counted
 
 
 def analyse_comparisons(found: Comparisons, config: StudyConfig, scores: ReplyScores) -> Analysis:

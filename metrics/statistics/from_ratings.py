@@ -7,17 +7,17 @@ import numpy as np
 from corpora.config import StudyConfig
 from corpora.presets import THESIS_RUBRIC
 from corpora.ratings_file import Ratings, ReplyScores
-from corpora.rubric import Criterion, label_for
+from corpora.rubric import Criterion, label_for, main_criterion
+from corpora.wording import listed
 from metrics.automatic.registry import metric_label
 from metrics.statistics.adaptive import MOST_ROUNDS
-from metrics.statistics.analysis import Analysis, distinct, kept_rows, main_criterion, roles_of
+from metrics.statistics.analysis import Analysis, distinct, kept_rows, roles_of
 from metrics.statistics.annotators import annotator_reports
 from metrics.statistics.arrays import Bools, Floats, groups, label_of, sums
 from metrics.statistics.criterion import Shared, criterion_report
 from metrics.statistics.faults import fault_counts
 from metrics.statistics.report import Adaptation, Counts, CriterionReport, Looks
 from metrics.statistics.sample import Coded, Sample
-from metrics.statistics.wording import listed
 
 
 def analyse_ratings(ratings: Ratings, config: StudyConfig, scores: ReplyScores) -> Analysis:
@@ -36,7 +36,7 @@ def analyse_ratings(ratings: Ratings, config: StudyConfig, scores: ReplyScores) 
         scores=_scores_by_row(table, scores),
         position=None if ratings.position is None else np.array(ratings.position, float),
         log_length=_log_lengths(ratings),
-        whole_dialogues=config.protocol.endswith("dialogue"),
+        whole_dialogues=config.whole_dialogue,
         looks=adaptive.looks if adaptive else None,
     )
     criteria = {

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from corpora.items import Role
+from corpora.wording import counted, listed
 from metrics.statistics.estimate import Estimate
 from metrics.statistics.report import Ranking
 from metrics.statistics.verdict import (
@@ -12,7 +13,6 @@ from metrics.statistics.verdict import (
     rules_sentences,
     standing_sentences,
 )
-from metrics.statistics.wording import counted, listed
 
 WORDS = Words("strength", "preferred to", "passed over for", "vote", "pair")
 

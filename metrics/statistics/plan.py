@@ -3,18 +3,17 @@
 from statistics import median
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from corpora.errors import InputError
 from corpora.names import column_key
+from corpora.strict import Strict
 from metrics.statistics.report import Report
 
 POWER = 0.8
 
 
-class Question(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
+class Question(Strict):
     difference: float = Field(
         0.3, gt=0, le=1000, description="smallest difference worth finding, in points"
     )
@@ -33,14 +32,12 @@ class Question(BaseModel):
         return self
 
 
-class Assumptions(BaseModel):
+class Assumptions(Strict):
     """Standard deviations of the difference between two systems on one page.
 
     The defaults are rounded from Overall in USR's Topical-Chat ratings, on five points. Those
     show no variation by annotator, so that default is a margin of safety.
     """
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     item_sd: float = Field(
         1.0, ge=0, le=1000, description="how much that difference varies by item"

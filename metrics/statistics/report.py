@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from corpora.config import Protocol
 from corpora.items import Role
+from corpora.protocols import SHAPES, ProtocolName
 from metrics.automatic.scoring import SystemScore
 from metrics.statistics.estimate import Estimate
 
@@ -198,7 +198,7 @@ class Adaptation(Part):
 class Report(Part):
     title: str
     simulated: bool
-    protocol: Protocol
+    protocol: ProtocolName
     live: bool
     adaptive: Adaptation | None = None
     notes: list[str]
@@ -215,11 +215,11 @@ class Report(Part):
 
     @property
     def pairwise(self) -> bool:
-        return self.protocol.startswith("pairwise")
+        return SHAPES[self.protocol].pairwise
 
     @property
     def whole_dialogues(self) -> bool:
-        return self.protocol.endswith("dialogue")
+        return SHAPES[self.protocol].whole_dialogue
 
     @property
     def shown(self) -> str:

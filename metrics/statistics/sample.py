@@ -30,6 +30,8 @@ class Sample:
         return len(self.value)
 
     def where(self, keep: Bools | Ints) -> Self:
+        if keep.dtype == bool and keep.all():
+            return self
         arrays: dict[str, Any] = {f.name: getattr(self, f.name) for f in fields(self)}
         arrays = {name: a[keep] for name, a in arrays.items() if isinstance(a, np.ndarray)}
         return replace(self, **arrays)
@@ -39,10 +41,13 @@ class Sample:
         return groups(self.item, self.annotator)
 
     @cached_property
+    def judgment(self) -> Ints:
+        return groups(self.reply, self.annotator)
+
+    @cached_property
     def distinct(self) -> Self:
         """Each judgment once, however many systems shared the reply."""
-        judgment = groups(self.reply, self.annotator)
-        return self.where(label_of(judgment, np.arange(len(self))))
+        return self.where(label_of(self.judgment, np.arange(len(self))))
 
     @cached_property
     def shared(self) -> Self:
@@ -99,7 +104,7 @@ class Coded:
 
     def _dialogues(self) -> Ints:
         pairs = zip(self.ratings.item, self.ratings.dialogue or (), strict=False)
-        known = {item: dialogue.strip() for item, dialogue in pairs if dialogue.strip()}
+        known = {item: dialogue for item, dialogue in pairs if dialogue}
         # An item with no dialogue is a dialogue of its own.
         names = [f"d{known[item]}" if item in known else f"i{item}" for item in self.items]
         return encode(names)[1][self.item]
@@ -107,7 +112,7 @@ class Coded:
     def _merged(self, cell: Ints) -> Ints:
         if self.ratings.reply is None:
             return cell
-        names, reply = encode([name.strip() for name in self.ratings.reply])
+        names, reply = encode(self.ratings.reply)
         blank = reply == 0 if "" in names else np.zeros(len(reply), bool)
         merged = groups(self.item, np.where(blank, len(names) + self.system, reply))
         return label_of(cell, merged)[cell]

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from corpora.items import Role
+from corpora.wording import counted, decimal, listed
 from metrics.statistics.estimate import Estimate
 from metrics.statistics.report import Difference, Ranking
-from metrics.statistics.wording import counted, decimal, listed
 
 MAX_SENTENCES_OF_A_KIND = 3
 

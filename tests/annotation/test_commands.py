@@ -14,9 +14,8 @@ from django.core.management import CommandError
 
 from annotation.models import Item, Study
 from benchmarks.datasets import usr_ratings
-from corpora.ratings_file import read_ratings
 from tests.annotation.conftest import exported, raters, run
-from tests.inputs import CASES, CRITERIA, item_records, write_lines
+from tests.inputs import CASES, CRITERIA, item_records, read_ratings, write_lines
 from tests.metrics.tables import numbers
 
 AWKWARD = CASES / "awkward-replies.jsonl"

@@ -217,7 +217,7 @@ def test_no_export_holds_a_token_an_id_or_a_code_unless_asked(create, admin_clie
     bundle = zipfile.ZipFile(io.BytesIO(run("report", "pilot", "--format", "zip")))
     files = [bundle.read(name) for name in bundle.namelist()]
     files += [run("export", "pilot", "--table", t) for t in ("ratings", "remarks", "annotators")]
-    files.append(admin_client.get("/studies/pilot/items.jsonl").content)
+    files.append(admin_client.get("/studies/pilot/items.jsonl").getvalue())
     assert [secret for secret in secrets if any(secret.encode() in file for file in files)] == []
     (row,) = exported("pilot", "--table", "annotators", "--identities")
     assert (row["prolific_id"], secrets[0] in row["link"]) == ("secretpid", True)

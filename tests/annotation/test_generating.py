@@ -10,7 +10,7 @@ from django.contrib.auth.models import User
 from django.core.management import CommandError
 
 from annotation.actions import jobs
-from annotation.jobs.generate import write_replies
+from annotation.jobs.writing import write_replies
 from annotation.models import Checkpoint, Job
 from annotation.views import training
 from corpora.items_file import read_items

@@ -9,10 +9,10 @@ import pytest
 from django.core.management import CommandError
 
 from annotation.actions import annotators
-from annotation.actions.contents import add_system
+from annotation.actions.systems import add_system
 from annotation.models import Annotator, Study
 from annotation.queries.studies import items_of
-from corpora.config import config_text
+from corpora.config_file import config_text
 from corpora.items import System
 from tests.annotation.conftest import exported, let_leases_lapse, raters, run
 from tests.annotation.test_settings import current, save

@@ -8,8 +8,8 @@ import pytest
 from django.core.management import CommandError
 
 from annotation.actions import jobs
-from annotation.actions.contents import add_system
 from annotation.actions.scores import request_scores
+from annotation.actions.systems import add_system
 from annotation.jobs.running import run as run_job
 from annotation.models import Job, Score
 from annotation.queries.studies import scored_metrics

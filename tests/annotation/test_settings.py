@@ -211,7 +211,7 @@ def test_a_clone_is_a_draft_with_the_same_items_and_no_people_or_codes(create, a
     copy = Study.objects.get(name="pilot-copy")
     assert (copy.state, copy.annotators.count(), copy.briefing.prolific) == ("draft", 0, None)
     assert config_of(copy).systems == config_of(study).systems
-    items = [admin_client.get(f"/studies/{s.name}/items.jsonl").text for s in (study, copy)]
+    items = [admin_client.get(f"/studies/{s.name}/items.jsonl").getvalue() for s in (study, copy)]
     assert (items[0], raters(1, "pilot-copy")[0].next()) == (items[1], "paused")
 
 
@@ -263,7 +263,7 @@ def test_an_import_is_unseen_until_whole_and_leaves_nothing_if_it_fails(
         raise InputError("the disk is full")
 
     with monkeypatch.context() as patch:
-        patch.setattr("annotation.actions.studies.deal_afresh", fail)
+        patch.setattr("annotation.actions.creating.deal_afresh", fail)
         with pytest.raises(CommandError, match="disk is full"):
             create(1200)
     assert (seen, Study.objects.count(), Reply.objects.count()) == ([(1200, 404)], 0, 0)

@@ -138,11 +138,11 @@ def test_the_examples_openings_bring_their_own_targets(requests):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (("selfchat",), "name a chat model"),
+        (("selfchat",), "a chat model with --model"),
         (("selfchat", "--model", "a", "--model", "x/A"), "two systems would be named a-nucleus"),
         (("selfchat", "--model", "a", "--strategy", "greedy"), "the same conversation again"),
         (("selfchat", "--model", "a", "--turns", 51), "`turns`"),
-        (("selfchat", "--model", "a", "--top-k", 5), "does not use --top-k"),
+        (("selfchat", "--model", "a", "--top-k", 5), "no chosen --strategy uses --top-k"),
         (("selfchat", "--model", "a", "--opening", "Hi", "--count", 2), "there are only 1"),
         (("selfchat", "--model", "absent", "--count", 2), "finished no conversation: .* 400"),
         (("steer", "--model", "a"), "give some targets"),
@@ -206,4 +206,6 @@ def test_the_api_queues_both_kinds_and_a_failed_job_can_be_retried(requests, mon
     work()
     result = api("GET", f"jobs/{guided}")["result"]
     assert result["turn_reached"] == {"eager-nucleus": {"a": 2}}
-    assert len(api.client.get(f"/api/jobs/{free}/items.jsonl").text.splitlines()) == 2
+    assert (
+        len(api.client.get(f"/api/jobs/{free}/items.jsonl").getvalue().decode().splitlines()) == 2
+    )

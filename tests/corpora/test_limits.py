@@ -1,5 +1,4 @@
 import gzip
-import json
 import zipfile
 from pathlib import Path
 
@@ -37,7 +36,8 @@ def test_a_limit_can_be_reached_but_not_passed(tmp_path, key, make, limit):
 
 def test_too_many_items_are_refused_before_they_are_parsed(tmp_path):
     path = tmp_path / "items.jsonl"
-    path.write_text(json.dumps(GOOD) + "\n{" * limits.MAX_ITEMS)
+    write_lines(path, [GOOD | {"id": n} for n in range(10_001)])
+    path.write_text(path.read_text() + "{\n" * limits.MAX_ITEMS)
     with pytest.raises(InputError, match="more items than the limit of 250,000"):
         load_items([path])
 

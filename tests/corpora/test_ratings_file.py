@@ -2,11 +2,12 @@ import math
 
 import pytest
 
-from corpora.config import StudyConfig, config_text, read_config
+from corpora.config import StudyConfig
+from corpora.config_file import config_text, read_config
 from corpora.errors import InputError
 from corpora.presets import THESIS_RUBRIC
-from corpora.ratings_file import read_ratings, read_scores
-from tests.inputs import CASES
+from corpora.ratings_file import read_scores
+from tests.inputs import CASES, read_ratings
 
 
 def written(tmp_path, text, name="table.csv"):

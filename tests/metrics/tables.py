@@ -12,11 +12,7 @@ PAIRED = ("item", "annotator", "left", "right", "overall")
 
 
 def report_of(rows, columns=COLUMNS, scores=None, **config):
-    table = Table(
-        "test",
-        list(columns),
-        [(n, dict(zip(columns, row, strict=True))) for n, row in enumerate(rows, 2)],
-    )
+    table = Table.of("table", columns, (dict(zip(columns, row, strict=True)) for row in rows))
     config = StudyConfig(**config)
     return build_report(Evidence(judgments_from(table, config), config, scores or {}))
 

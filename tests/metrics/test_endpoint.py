@@ -6,7 +6,8 @@ from email.utils import formatdate
 import pytest
 
 from corpora.errors import InputError
-from metrics.endpoint import Answer, Endpoint, Failure, chat, find_endpoint
+from metrics.chat_client import Answer, Failure, chat
+from metrics.endpoint import Endpoint, find_endpoint
 from tests.chat_server import chat_server, completion
 
 KEY = "sk-made-up-0123456789"

@@ -20,7 +20,7 @@ ROBERTA, T5, CHAT = (
     "HuggingFaceTB/SmolLM2-135M-Instruct",
 )
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
-EXACT = {"precision": "fp32", "device": "cpu"}
+EXACT = {"precision": "float32", "device": "cpu"}
 PAIRS = [
     ("Sure, which area would you like?", ["Which part of town do you prefer?"]),
     ("Booked.", ["Your table is booked.", "Done, it is booked."]),
@@ -76,7 +76,7 @@ def test_bertscore_encodes_each_distinct_text_once_for_all_systems_and_parts(mon
 def test_half_precision_is_near_and_has_a_signature_of_its_own():
     exact, half = (
         scoring_of(items_from(PAIRS[:4]), bertscore_model=ROBERTA, precision=p).score("bertscore")
-        for p in ("fp32", "half")
+        for p in ("float32", "half")
     )
     assert half.replies == pytest.approx(exact.replies, abs=0.6)
     assert half.replies != exact.replies

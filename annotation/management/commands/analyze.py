@@ -4,7 +4,8 @@ from typing import Any
 from django.core.management import CommandParser
 
 from annotation.management.reporting import ReportCommand
-from corpora.config import StudyConfig, read_config
+from corpora.config import StudyConfig
+from corpora.config_file import read_config
 
 
 class Command(ReportCommand):

@@ -3,18 +3,18 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from annotation.actions.contents import remarks_on
+from annotation.actions.creating import create_study, import_ratings
 from annotation.actions.scores import request_scores
-from annotation.actions.studies import create_study, import_ratings
 from annotation.management.base import whole_number
 from annotation.management.importing import ImportCommand
 from annotation.protocols import PROTOCOL_LABELS
 from annotation.queries.access import researcher_named
-from corpora.config import Design, StudyConfig, read_config, with_changes, with_design, with_preset
+from corpora.config import Design, StudyConfig, with_changes, with_design, with_preset
+from corpora.config_file import read_config
 from corpora.errors import InputError
 from corpora.judgments import load_judgments
 from corpora.presets import PRESETS
-from metrics.statistics.wording import counted
+from corpora.wording import counted
 
 
 class Command(ImportCommand):
@@ -65,14 +65,14 @@ class Command(ImportCommand):
             study = import_ratings(options["study"], ratings, config, owner)
             self.say(f"Imported ratings of {counted(study.item_count, 'item')} as {study.name}.")
             return
-        item_set = self.load(options, unpaired=config.unpaired)
-        study = create_study(options["study"], item_set, with_design(config, given), owner=owner)
+        items = self.load(options, unpaired=config.unpaired)
+        study = create_study(options["study"], items, with_design(config, given), owner=owner)
         request_scores(study, study.metrics)
         made = "Opened" if study.state == "open" else "Drafted"
         self.say(
             f"{made} {study.name}: {counted(study.item_count, 'item')}, "
             f"{counted(study.systems.count(), 'system')}, overlap {study.overlap}."
         )
-        for remark in remarks_on(item_set):
+        for remark in items.remarks:
             self.say(remark)
         self.say(f"Next: rejoinder invite {study.name} --count {study.overlap}")

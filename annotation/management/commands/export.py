@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from annotation.management.address import site_address
+from annotation.management.address import printed_address
 from annotation.management.base import RejoinderCommand, add_output, format_of
 from annotation.queries.studies import study_named
 from annotation.reports.exports import TABLE_FORMATS, TABLES, study_table
@@ -26,6 +26,6 @@ class Command(RejoinderCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         study, kind = study_named(options["study"]), format_of(options, TABLE_FORMATS)
-        address = site_address() if options["identities"] else None
+        address = printed_address() if options["identities"] else None
         with study_table(study, options["table"], kind, address) as file:
             self.deliver_file(file, options["output"], is_text=kind != "xlsx")

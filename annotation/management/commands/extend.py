@@ -2,10 +2,10 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from annotation.actions.contents import extend
+from annotation.actions.items import extend
 from annotation.management.importing import ImportCommand
 from annotation.queries.studies import study_named
-from metrics.statistics.wording import counted
+from corpora.wording import counted
 
 
 class Command(ImportCommand):
@@ -16,6 +16,6 @@ class Command(ImportCommand):
         super().add_arguments(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        study, item_set = study_named(options["study"]), self.load(options, unpaired=True)
-        added = extend(study, item_set)
-        self.say(f"Added {added:,} of {counted(len(item_set.items), 'item')} to {study.name}.")
+        study, given = study_named(options["study"]), self.load(options, unpaired=True)
+        added = extend(study, given)
+        self.say(f"Added {added:,} of {counted(given.items, 'item')} to {study.name}.")

@@ -7,6 +7,7 @@ from annotation.actions.experiments import extrinsic
 from annotation.management.base import add_fields, from_fields, writable
 from annotation.management.experiments import ExperimentCommand
 from annotation.management.training import add_training_options, training_arguments
+from annotation.reports.experiments import experiment_tables
 from corpora.sources import load_items
 from generation.extrinsic_settings import Extrinsic
 
@@ -45,4 +46,4 @@ class Command(ExperimentCommand):
         result, items = self.complete(extrinsic(training_arguments(options), synthetic, chosen))
         if options["replies"]:
             self.deliver(items, options["replies"])
-        self.report("extrinsic", result, options)
+        self.report(result, experiment_tables("extrinsic", result), options)

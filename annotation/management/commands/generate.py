@@ -1,10 +1,10 @@
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from django.conf import settings
 from django.core.management import CommandParser
 
-from annotation.actions.artifacts import register_checkpoint, register_corpus, register_items
+from annotation.actions.artifacts import register_corpus, store_items
 from annotation.actions.generating import check_system, system_name
 from annotation.management.base import (
     RejoinderCommand,
@@ -13,11 +13,12 @@ from annotation.management.base import (
     from_fields,
     whole_number,
 )
+from annotation.management.systems import add_model_option, specs_from
+from annotation.management.training import add_corpus_options
 from annotation.management.waiting import complete
 from annotation.models import Checkpoint
-from corpora.errors import InputError
-from corpora.multiwoz.files import SPLITS
-from generation.settings import CommandSystemSpec, Hardware, Strategy
+from corpora.sources import load_items
+from generation.settings import STRATEGIES, CommandSystemSpec, Hardware
 from metrics.extras import require_models
 
 
@@ -29,23 +30,17 @@ class Command(RejoinderCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("checkpoints", nargs="*", help="names given to `train`, or folders")
-        parser.add_argument(
-            "--model",
-            action="append",
-            default=[],
-            help="a chat model: its hub name or folder, or its name at --endpoint; may be repeated",
-        )
+        add_model_option(parser)
         source = parser.add_mutually_exclusive_group(required=True)
         source.add_argument("--corpus", help="MultiWOZ archive, folder or name")
         source.add_argument("--items", type=Path, help="an items file to add replies to")
-        parser.add_argument("--db", type=Path, help="folder of *_db.json, if not with the corpus")
-        parser.add_argument("--split", choices=SPLITS, default="test", help="(default: test)")
+        add_corpus_options(parser, split="test")
         parser.add_argument(
             "--count", type=whole_number(1), metavar="N", help="sample this many items"
         )
         parser.add_argument(
             "--strategy",
-            choices=get_args(Strategy),
+            choices=STRATEGIES,
             action="append",
             help="may be repeated (default: greedy and sampling)",
         )
@@ -56,44 +51,25 @@ class Command(RejoinderCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         if not settings.REDIS_URL and (options["checkpoints"] or not options["endpoint"]):
             require_models("Generation")
-        checkpoints = [register_checkpoint(name) for name in options["checkpoints"]]
-        specs = _specs(checkpoints, options)
+        strategies = options["strategy"] or ("greedy", "sampling")
+        specs = list(dict.fromkeys(specs_from(options, CommandSystemSpec, strategies)))
+        for spec in specs:
+            check_system(spec)
         arguments = {"split": options["split"], "count": options["count"], "seed": specs[0].seed}
         arguments["systems"] = [(system_name(spec), spec.model_dump()) for spec in specs]
         arguments["hardware"] = from_fields(Hardware, options).model_dump()
         if options["corpus"]:
             corpus = register_corpus(options["corpus"], options["db"], options["split"])
             arguments["corpus"] = corpus.pk
-            for checkpoint in checkpoints:
+            for checkpoint in Checkpoint.objects.filter(name__in=[s.checkpoint for s in specs]):
                 data = checkpoint.record["data"]
                 if (data.get("sha256"), data.get("split")) == (corpus.digest, options["split"]):
                     self.say(f"{checkpoint.name} was trained on this split, which flatters it.")
         else:
-            arguments["items"] = register_items(options["items"])
+            arguments["items"] = store_items(load_items([options["items"]]))
         sources = dict.fromkeys(spec.checkpoint or spec.model for spec in specs)
         result = complete("generate", f"Generate with {', '.join(sources)}", arguments)
         path = Path(settings.ARTIFACTS, result["items"])
         self.deliver(path.read_bytes().decode(), options["output"])
         for note in result["notes"]:
             self.say(note)
-
-
-def _specs(checkpoints: list[Checkpoint], options: dict[str, Any]) -> list[CommandSystemSpec]:
-    chat_only = dict.fromkeys(("model", "endpoint", "instructions"))
-    if not options["model"] and (not checkpoints or any(map(options.get, chat_only))):
-        raise InputError("name a checkpoint, or a chat model with --model")
-    sources = [chat_only | {"checkpoint": checkpoint.name} for checkpoint in checkpoints]
-    for model in options["model"]:
-        folder = not options["endpoint"] and Path(model).is_dir()
-        sources.append({"model": str(Path(model).resolve()) if folder else model})
-    specs = {
-        from_fields(CommandSystemSpec, options | source | {"strategy": strategy}): None
-        for source in sources
-        for strategy in options["strategy"] or ("greedy", "sampling")
-    }
-    for option in ("temperature", "alpha", "top_k", "top_p"):
-        if options[option] and not any(option in spec.in_effect() for spec in specs):
-            raise InputError(f"no chosen --strategy uses --{option.replace('_', '-')}")
-    for spec in specs:
-        check_system(spec)
-    return list(specs)

@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management import CommandParser
 
 from annotation.actions.annotators import MAX_INVITES, invite, set_open_link
-from annotation.management.address import site_address
+from annotation.management.address import printed_address
 from annotation.management.base import RejoinderCommand, whole_number
 from annotation.queries.annotators import open_link
 from annotation.queries.studies import study_named
@@ -22,7 +22,7 @@ class Command(RejoinderCommand):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        study, address = study_named(options["study"]), site_address()
+        study, address = study_named(options["study"]), printed_address()
         if options["open"]:
             self.stdout.write(str(open_link(set_open_link(study, options["count"]), address)))
             return

@@ -22,16 +22,18 @@ from annotation.management.waiting import progress_bar
 from annotation.queries.scoring import inputs_of, with_usr_folder
 from annotation.queries.studies import study_named
 from annotation.storage.migrating import migrate_if_needed
-from corpora.config import StudyConfig, read_config, with_preset
+from corpora.config import StudyConfig, with_preset
+from corpora.config_file import read_config
 from corpora.errors import InputError
 from corpora.presets import PRESETS, THESIS_RUBRIC
+from corpora.progress import Progress
 from corpora.sources import load_ratings
+from corpora.wording import counted
 from metrics.automatic.base import Inputs
 from metrics.automatic.options import MetricOptions
 from metrics.automatic.registry import METRICS, check_names, entry_of, for_rubric
-from metrics.automatic.scoring import Progress, Scores, Scoring, spread_over
+from metrics.automatic.scoring import Scores, Scoring, spread_over
 from metrics.automatic.usr.data import overall_ratings
-from metrics.statistics.wording import counted
 
 FORMATS = ("table", "json", "csv", "jsonl")
 

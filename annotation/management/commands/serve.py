@@ -8,7 +8,12 @@ from django.core.management import CommandParser
 
 from annotation.actions.accounts import setup_path
 from annotation.jobs.workers import worker_processes
-from annotation.management.address import DEFAULT_HOST, DEFAULT_PORT, remember_address, site_address
+from annotation.management.address import (
+    DEFAULT_HOST,
+    DEFAULT_PORT,
+    printed_address,
+    remember_address,
+)
 from annotation.management.base import RejoinderCommand, whole_number
 from annotation.management.web import serve_web
 from annotation.models import Job
@@ -52,7 +57,7 @@ class Command(RejoinderCommand):
 
         def announce() -> None:
             for label, path in links.items():
-                self.stdout.write(f"{label}: {site_address()}{path}")
+                self.stdout.write(f"{label}: {printed_address()}{path}")
             self.stdout.flush()
             if links["Dashboard"] != "/":
                 self.say("The dashboard link works once, to create the first researcher's account.")

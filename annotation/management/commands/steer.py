@@ -8,6 +8,7 @@ from annotation.management.experiments import (
     add_simulation_options,
     simulation_from,
 )
+from annotation.reports.experiments import experiment_tables
 from generation.simulation import TargetGuided
 
 
@@ -37,4 +38,4 @@ class Command(ExperimentCommand):
         result, items = self.complete(simulation_from(options, TargetGuided))
         if options["conversations"]:
             self.deliver(items, options["conversations"])
-        self.report("target_guided", result, options)
+        self.report(result, experiment_tables("target_guided", result), options)

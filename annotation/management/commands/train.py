@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from annotation.actions.artifacts import check_checkpoint_name
+from annotation.actions.artifacts import check_new_name
 from annotation.actions.generating import check_not_in_training, take_over
 from annotation.management.base import RejoinderCommand
 from annotation.management.training import add_training_options, training_arguments
@@ -23,7 +23,7 @@ class Command(RejoinderCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         name = options["name"]
-        check_checkpoint_name(name)
+        check_new_name(name)
         arguments = training_arguments(options)
         take_over("train", arguments)
         check_not_in_training(name)

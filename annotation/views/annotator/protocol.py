@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import wraps
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from django.conf import settings
 from django.core.exceptions import ObjectDoesNotExist, RequestDataTooBig
@@ -12,14 +12,14 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_http_methods
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_json
 
 from annotation.actions import chats, entry, pages
 from annotation.models import Annotator
 from annotation.queries.pages import annotator_for, own_page
 from annotation.views.annotator.offers import MAX_COMMENT, MAX_MESSAGE, feedback_json, offer_json
-from corpora.errors import InputError, first_fault
+from corpora.errors import InputError, validated
 
 NO_SUCH_LINK = gettext_lazy(
     "This link does not work. Check that it is whole, or ask for a new one."
@@ -27,7 +27,6 @@ NO_SUCH_LINK = gettext_lazy(
 
 _UNCACHED = {"Cache-Control": "no-store"}
 
-Model = TypeVar("Model", bound=BaseModel)
 Handler = Callable[..., dict[str, Any]]
 
 
@@ -64,14 +63,7 @@ def respond(handle: Callable[[], dict[str, Any]]) -> HttpResponse:
 
 
 def work_in(request: HttpRequest) -> pages.Work:
-    return pages.Work(**dict(_parsed(Body, request)))
-
-
-def _parsed(model: type[Model], request: HttpRequest) -> Model:
-    try:
-        return model.model_validate_json(request.body or b"{}")
-    except ValidationError as error:
-        raise InputError(first_fault(error)) from error
+    return pages.Work(**dict(validated(Body, request.body or b"{}")))
 
 
 def _endpoint(method: str) -> Callable[[Handler], Callable[..., HttpResponse]]:
@@ -131,7 +123,7 @@ def practise(
 
 @_endpoint("POST")
 def say(request: HttpRequest, annotator: Annotator, page_id: int) -> dict[str, Any]:
-    said, work = _parsed(Said, request), work_in(request)
+    said, work = validated(Said, request.body or b"{}"), work_in(request)
     return offer_json(
         annotator, chats.say(annotator, page_id, said.chat, said.number, said.text, work)
     )

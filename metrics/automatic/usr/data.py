@@ -5,26 +5,27 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from corpora.errors import InputError
 from corpora.items import Item
 from corpora.judgments import Judgments
 from corpora.ratings_file import Ratings
+from corpora.rubric import main_criterion
+from corpora.strict import Strict
 from corpora.text import normalise
 from metrics.automatic.base import ReplyValues
 from metrics.automatic.needs import fact_of
+from metrics.extras import Device
 
 RECORD = "usr.json"
 HISTORY_TURNS = 8
 _FEWEST_DIALOGUES = 4
 
 
-class UsrSettings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
+class UsrSettings(Strict):
     base: str = Field(default="roberta-base", description="a masked language model")
     mlm_steps: int = Field(default=1000, ge=0, le=10**7, description="for the masked likelihood")
     retrieval_steps: int = Field(
@@ -34,7 +35,7 @@ class UsrSettings(BaseModel):
     tokens: int = Field(default=256, ge=16, le=512, description="the most that a scorer reads")
     learning_rate: float = Field(default=3e-5, gt=0, le=1, description="at its peak")
     seed: int = Field(default=0, ge=0, lt=2**31, description="decides everything random")
-    device: Literal["auto", "cpu", "cuda"] = Field(default="auto", description="auto, cpu or cuda")
+    device: Device = "auto"
 
 
 class UsrRecord(BaseModel):
@@ -95,10 +96,10 @@ def read_record(folder: Path) -> UsrRecord:
 
 
 def overall_ratings(ratings: Judgments) -> ReplyValues:
-    """Each reply's mean on `overall`, or else on the last criterion, as in the report."""
+    """Each reply's mean on the main criterion."""
     if not isinstance(ratings, Ratings):
         raise InputError("USR is fitted to ratings on a scale, and these are comparisons")
-    values = ratings.values.get("overall") or list(ratings.values.values())[-1]
+    values = ratings.values[main_criterion(ratings.values)]
     given = defaultdict(list)
     for item, system, value in zip(ratings.item, ratings.system, values, strict=True):
         if not math.isnan(value):

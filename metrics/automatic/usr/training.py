@@ -12,13 +12,14 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 from transformers import AutoModelForMaskedLM, AutoModelForSequenceClassification
 
+from corpora.progress import Progress, unwatched
 from metrics.automatic.base import in_chunks
 from metrics.automatic.network import Network
 from metrics.automatic.options import MetricOptions
-from metrics.automatic.scoring import Progress
 from metrics.automatic.usr.data import RECORD, Example, UsrRecord, UsrSettings
 from metrics.automatic.usr.layout import lay_out
 from metrics.automatic.usr.scorers import scores_at
+from metrics.devices import has_bfloat16
 from metrics.pretrained import load_pretrained
 
 _MASKED = 0.15
@@ -30,7 +31,7 @@ def train_usr(
     examples: Mapping[str, Sequence[Example]],
     settings: UsrSettings,
     folder: Path,
-    progress: Progress = lambda done, total, note: None,
+    progress: Progress = unwatched,
 ) -> UsrRecord:
     """A scorer that an earlier run finished in `folder` is kept."""
     plan = {"mlm": examples["context"], **examples}
@@ -141,10 +142,5 @@ class _Run:
         return scores.float(), torch.arange(len(pairs), device=ids.device) % 2
 
     def _autocast(self) -> torch.autocast:
-        kind = self._network.device.type
-        native = (
-            torch.cuda.is_bf16_supported(including_emulation=False)
-            if kind == "cuda"
-            else torch.cpu._is_avx512_bf16_supported()
-        )
-        return torch.autocast(kind, torch.bfloat16 if native else None, native)
+        native = has_bfloat16(device := self._network.device)
+        return torch.autocast(device.type, torch.bfloat16 if native else None, native)

@@ -1,3 +1,5 @@
+"""Counts, lists and numbers, as messages and reports write them."""
+
 from collections.abc import Sequence
 
 
