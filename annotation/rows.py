@@ -76,14 +76,24 @@ class Rows(Generic[Model]):
         instance._state.adding, instance._state.db = False, "default"
         return instance
 
-    def insert_all(self, names: tuple[str, ...], rows: Iterable[Sequence[Any]]) -> None:
+    def insert_all(
+        self, names: tuple[str, ...], rows: Iterable[Sequence[Any]], clauses: str = ""
+    ) -> None:
         """`names` must include every column that has no null, and none that holds a time."""
         writers = [(index, w) for index, name in enumerate(names) if (w := self._writers[name])]
         rows = iter(rows)
         while values := list(chain.from_iterable(islice(rows, _ROWS_A_STATEMENT))):
             for index, write in writers:
                 values[index :: len(names)] = map(write, values[index :: len(names)])
-            _run(_insert(self._table, names, len(values) // len(names)), values)
+            _run(_insert(self._table, names, len(values) // len(names)) + clauses, values)
+
+    def update_all(self, name: str, values: Iterable[tuple[int, int]]) -> None:
+        """Sets one column of whole numbers, from pairs of an id and its value."""
+        values = iter(values)
+        while part := list(islice(values, _ROWS_A_STATEMENT)):
+            given = f"(VALUES {', '.join(['(%s, %s)'] * len(part))}) AS given"
+            sql = f'UPDATE {self._table} SET "{name}" = column2 FROM {given} WHERE id = column1'
+            _run(sql, list(chain.from_iterable(part)))
 
     def _values(self, instance: Model, names: Sequence[str]) -> list[Any]:
         values, writers = vars(instance), self._writers

@@ -7,7 +7,6 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,13 +41,18 @@ def cost_of(command: Sequence[object], folder: Path, variables: Mapping[str, str
 
 
 def cost_in(server: int, work: Callable[[], object]) -> Cost:
-    """Of work that the server with this process id does, in its web processes or its workers."""
-    family, done, most = psutil.Process(server).children(recursive=True), threading.Event(), [0]
+    """Of work that the server with this id does. Memory is that of its busiest process."""
+    family, done = psutil.Process(server).children(recursive=True), threading.Event()
+    most, before = (
+        dict.fromkeys(family, 0),
+        {process: process.cpu_times().user for process in family},
+    )
 
     def watch() -> None:
         while True:
-            with suppress(psutil.NoSuchProcess):
-                most[0] = max(most[0], *(process.memory_info().rss for process in family))
+            most.update(
+                {process: max(most[process], process.memory_info().rss) for process in family}
+            )
             if done.wait(0.05):
                 return
 
@@ -56,10 +60,12 @@ def cost_in(server: int, work: Callable[[], object]) -> Cost:
     watcher.start()
     try:
         work()
-        return Cost(time.perf_counter() - start, most[0] / 1e6)
+        seconds = time.perf_counter() - start
     finally:
         done.set()
         watcher.join()
+    busiest = max(family, key=lambda process: process.cpu_times().user - before[process])
+    return Cost(seconds, most[busiest] / 1e6)
 
 
 def print_costs(sizes: Sequence[str], runs: Iterable[Iterable[Timed]]) -> None:

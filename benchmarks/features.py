@@ -78,9 +78,9 @@ def by_request(server: Rejoinder, pid: int, api: httpx.Client) -> Iterator[Timed
     def rest(name: str, method: str, path: str, **options: object) -> Timed:
         return "REST", name, cost_in(pid, call(method, path, **options))
 
-    def page(name: str, path: str) -> Timed:
+    def page(name: str, path: str, tries: int = 3) -> Timed:
         load = call("GET", f"http://127.0.0.1:{server.port}/{path}", headers=session)
-        return "page", name, min(cost_in(pid, load) for _ in range(3))
+        return "page", name, min(cost_in(pid, load) for _ in range(tries))
 
     yield rest("report, with its job", "GET", f"{study}/report?format=zip")
     yield rest("report, stored, as xlsx", "GET", f"{study}/report?format=xlsx")
@@ -94,7 +94,7 @@ def by_request(server: Rejoinder, pid: int, api: httpx.Client) -> Iterator[Timed
         file = {"files": (name, (server.folder / name).read_bytes())}
         yield rest(f"upload {name}", "POST", "uploads", files=file)
         upload = answers[-1].json()["id"]
-        yield page(f"preview of {name}", f"uploads/{upload}/")
+        yield page(f"preview of {name}", f"uploads/{upload}/", tries=1)  # A second is cached.
     config = {"metrics": [], "design": {"overlap": OVERLAP}}
     yield rest(
         "create", "POST", "studies", json={"name": "new", "upload": upload, "config": config}

@@ -23,6 +23,7 @@ from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 from sacrebleu.tokenizers.tokenizer_re import TokenizerRegexp
 from tabulate import tabulate
 
+from benchmarks.nltk_wordnet import nltk_wordnet
 from corpora.items import Item
 from corpora.multiwoz.predictions import read_predictions
 from corpora.multiwoz.reader import MultiWOZ
@@ -30,7 +31,6 @@ from metrics.automatic import words
 from metrics.automatic.base import Inputs
 from metrics.automatic.registry import check_names
 from metrics.automatic.scoring import Scoring
-from metrics.automatic.wordnet import WordNet
 
 SMALL, LARGE = 7000, 70_000
 STANDARD = "bleu,inform,success,combined,richness"
@@ -53,9 +53,10 @@ def seconds(work: Callable[[], object], runs: int = 1) -> float:
 
 
 def nltk_meteor(replies: list[str], references: list[str]) -> object:
-    wordnet, cut = WordNet(), sacrebleu.BLEU().tokenizer  # NLTK's own reader is slower still.
-    pairs = zip(replies, references, strict=True)
-    return [meteor_score([cut(b).split()], cut(a).split(), wordnet=wordnet) for a, b in pairs]
+    with tempfile.TemporaryDirectory() as scratch:
+        wordnet, cut = nltk_wordnet(Path(scratch)), sacrebleu.BLEU().tokenizer
+        pairs = zip(replies, references, strict=True)
+        return [meteor_score([cut(b).split()], cut(a).split(), wordnet=wordnet) for a, b in pairs]
 
 
 PEERS: dict[str, Peer] = {

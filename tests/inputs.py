@@ -92,13 +92,13 @@ def dialogues():
     return found
 
 
-def write_corpus(path):
+def write_corpus(path, found=None, val=slice(20, 24)):
     """In the layout of the official 2.0 archive: one data.json, list files, and no spans."""
-    names = list(dialogues())
+    names = list(found := found or dialogues())
     with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr("MULTIWOZ2 2/data.json", json.dumps(dialogues()))
-        archive.writestr("MULTIWOZ2 2/valListFile.json", "\n".join(names[20:24]))
-        archive.writestr("MULTIWOZ2 2/testListFile.json", "\n".join(names[24:]))
+        archive.writestr("MULTIWOZ2 2/data.json", json.dumps(found))
+        archive.writestr("MULTIWOZ2 2/valListFile.json", "\n".join(names[val]))
+        archive.writestr("MULTIWOZ2 2/testListFile.json", "\n".join(names[val.stop :]))
         archive.writestr("__MACOSX/MULTIWOZ2 2/._data.json", b"\0\5\26\7")
         for domain, rows in DATABASE.items():
             archive.writestr(f"MULTIWOZ2 2/{domain}_db.json", json.dumps(rows))

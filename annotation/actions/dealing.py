@@ -131,16 +131,17 @@ def deal_afresh(study: Study) -> None:
 def recut(study: Study) -> None:
     """Share what is still unfilled into hands of a new quota."""
     check_quota(study, study.slot_count)
-    groups: dict[tuple[int, str], list[Slot]] = {}
-    for slot in study.slots.filter(filled=False).order_by("rank"):
-        groups.setdefault((slot.item_id, slot.systems), []).append(slot)
-    study.slots.update(hand=None)
+    unfilled, ids = study.slots.filter(filled=False), []
+    groups: dict[tuple[int, str], list[_NewSlot]] = {}
+    for pk, item_id, systems in unfilled.order_by("rank").values_list("pk", "item", "systems"):
+        ids.append((pk, slot := _NewSlot(item_id, systems, 0, 0)))
+        groups.setdefault((item_id, systems), []).append(slot)
+    study.slots.filter(hand__isnull=False).update(hand=None)
     study.annotators.update(hand=None)
     study.hands_dealt = 0
-    if study.quota and not study.budget:
+    if not study.budget:
         _cut(study, list(groups.values()), 0)
-        unfilled = [slot for slots in groups.values() for slot in slots]
-        Slot.objects.bulk_update(unfilled, ["hand"], batch_size=500)
+        _SLOTS.update_all("hand", ((pk, s.hand) for pk, s in ids if s.hand is not None))
 
 
 def check_room(study: Study, systems: int) -> None:
@@ -191,7 +192,7 @@ def _check_total(slots: int) -> None:
         raise InputError(f"the design needs more than the limit of {MAX_SLOTS:,} pages")
 
 
-def _cut(study: Study, groups: Sequence[Sequence[Slot | _NewSlot]], first_hand: int) -> None:
+def _cut(study: Study, groups: Sequence[Sequence[_NewSlot]], first_hand: int) -> None:
     """Under a quota, slots are cut into hands, each one person's share and with nothing twice.
 
     People whose quotas add up to the slots then fill them all, in whatever order they work.

@@ -4,9 +4,16 @@ from typing import Any
 from django.db import transaction
 
 from annotation.actions.jobs import add_job, cancel
-from annotation.actions.locking import lock, mark_changed
+from annotation.actions.locking import in_turn, lock, mark_changed
 from annotation.models import CachedScore, Job, MetricChoices, Reply, Score, Study
-from annotation.queries.studies import has_references, metrics_under_way, reply_ids, scored_metrics
+from annotation.queries.studies import (
+    has_references,
+    metrics_under_way,
+    reply_ids,
+    scored_metrics,
+    system_scores,
+)
+from annotation.rows import Rows
 from corpora.errors import InputError
 from corpora.ratings_file import ReplyScores
 from metrics.automatic.base import Key, ReplyValues, Row, in_chunks
@@ -15,6 +22,9 @@ from metrics.automatic.registry import METRICS, check_names, entry_of, for_rubri
 from metrics.automatic.scoring import SystemScore, Value, system_means
 
 UPLOADED = "uploaded"
+
+_SCORES, _SCORES_A_PART = Rows(Score), 10_000
+_COLUMNS = ("reply_id", "system_id", "metric", "value", "signature", "truncated", "n", "missing")
 
 
 @transaction.atomic
@@ -61,22 +71,14 @@ def unscored(study: Study, names: Sequence[str]) -> list[str]:
 def save_reply_scores(
     ids: Mapping[Key, tuple[int, int]], metric: str, signature: str, values: Mapping[Key, Value]
 ) -> None:
-    Score.objects.bulk_create(
-        (
-            Score(
-                reply_id=ids[key][0],
-                system_id=ids[key][1],
-                metric=metric,
-                value=value,
-                signature=signature,
-                truncated=truncated,
-            )
-            for key, (value, truncated) in values.items()
-            if value is not None
-        ),
-        ignore_conflicts=True,
-        batch_size=2000,
-    )
+    rows = [
+        (*ids[key], metric, value, signature, int(truncated), 1, 0)
+        for key, (value, truncated) in values.items()
+        if value is not None
+    ]
+    for part in in_chunks(rows, _SCORES_A_PART):
+        with in_turn():
+            _SCORES.insert_all(_COLUMNS, part, " ON CONFLICT DO NOTHING")
 
 
 @transaction.atomic
@@ -91,7 +93,7 @@ def finish_scores(
     lock(study.pk)
     if replies is not None and Reply.objects.filter(system__study=study).count() != replies:
         return
-    Score.objects.filter(system__study=study, metric=metric, reply=None).delete()
+    system_scores(study).filter(metric=metric).delete()
     Score.objects.bulk_create(
         Score(system=system, metric=metric, **vars(scores[system.name]))
         for system in study.systems.order_by("pk")
@@ -111,7 +113,7 @@ def outdate_scores(study: Study) -> None:
     """For when replies are added: scores by system no longer cover all. Those by reply hold."""
     for job in study.jobs.filter(kind="score", finished_at=None):
         cancel(job)
-    Score.objects.filter(system__study=study, reply=None).exclude(signature=UPLOADED).delete()
+    system_scores(study).exclude(signature=UPLOADED).delete()
     mark_changed(study)
 
 

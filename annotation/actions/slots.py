@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from annotation.actions.locking import mark_changed
@@ -71,7 +71,8 @@ def seat(study: Study, page: Page) -> None:
 def release(study: Study, pages: QuerySet[Page]) -> None:
     """Offer to others the slots that these pages hold. Those submitted no longer count."""
     held = Slot.objects.filter(page__in=pages)
-    reopened = list(held.values_list("item_id", "systems"))
+    waiting = Page.objects.filter(item=OuterRef("item"), status=Page.Status.SURPLUS)
+    reopened = list(held.filter(Exists(waiting)).values_list("item_id", "systems"))
     held.update(filled=False, leased_until=None)
     pages.update(slot=None)
     pages.exclude(submitted_at=None).update(status=Page.Status.EXCLUDED)

@@ -1,13 +1,18 @@
 """What becomes of a study: it is opened, stopped, shared and deleted."""
 
 from django.db.models import Max
+from django.utils import timezone
 
 from annotation.actions.locking import check_hosted, in_turn, lock
-from annotation.models import Page, Study
+from annotation.models import Study
 from annotation.queries.access import researcher_named
 from annotation.rows import fetch
 from corpora.errors import InputError
 from corpora.items import ITEMS_A_PART
+
+# Django's own cascade would load every row, and hold the database throughout.
+_OF_AN_ITEM = ("page", "slot", "reply", "importedrow")
+_OF_A_ROW_OF_AN_ITEM = {"score": "reply", "revision": "page", "turn": "page"}
 
 
 def set_state(study: Study, state: Study.State) -> None:
@@ -40,23 +45,19 @@ def delete_study(study: Study, confirmation: str) -> None:
     with in_turn():
         lock(study.pk)
         Study.objects.filter(pk=study.pk).update(storing=True, token=None)
-        # Pages protect what they point to, so that nothing else can delete a rating.
-        Page.objects.filter(annotator__study=study).only("pk").delete()
-        study.annotators.all().delete()
+        study.annotators.update(revoked_at=timezone.now())
         study.jobs.all().delete()
     part = "SELECT id FROM annotation_item WHERE study_id = %s AND number < %s"
     last = study.items.aggregate(last=Max("number"))["last"] or 0
-    step = ITEMS_A_PART
-    for stop in range(step, last + step + 1, step):
+    for stop in range(ITEMS_A_PART, last + ITEMS_A_PART + 1, ITEMS_A_PART):
         with in_turn():
             study.search_texts.filter(first__lt=stop).only("pk").delete()
-            replies = f"SELECT id FROM annotation_reply WHERE item_id IN ({part})"
-            fetch(f"DELETE FROM annotation_score WHERE reply_id IN ({replies})", study.pk, stop)
-            for table, column in (
-                ("importedrow", "item_id"),
-                ("reply", "item_id"),
-                ("slot", "item_id"),
-                ("item", "id"),
-            ):
-                fetch(f"DELETE FROM annotation_{table} WHERE {column} IN ({part})", study.pk, stop)
+            for table, owner in _OF_A_ROW_OF_AN_ITEM.items():
+                rows = f"SELECT id FROM annotation_{owner} WHERE item_id IN ({part})"
+                fetch(
+                    f"DELETE FROM annotation_{table} WHERE {owner}_id IN ({rows})", study.pk, stop
+                )
+            for table in _OF_AN_ITEM:
+                fetch(f"DELETE FROM annotation_{table} WHERE item_id IN ({part})", study.pk, stop)
+            fetch(f"DELETE FROM annotation_item WHERE id IN ({part})", study.pk, stop)
     study.delete()

@@ -42,7 +42,11 @@ class Unknown(Resource):
 
 @require_safe
 def page(request: HttpRequest) -> HttpResponse:
-    operations = [
+    return render(request, "api.html", {"operations": operations(), "shapes": shapes().items()})
+
+
+def operations() -> list[dict[str, Any]]:
+    return [
         {
             "method": method.upper(),
             "path": path,
@@ -59,8 +63,10 @@ def page(request: HttpRequest) -> HttpResponse:
         for path, methods in schema()["paths"].items()
         for method, found in methods.items()
     ]
-    shapes = {name: list(_fields(s)) for name, s in schema()["components"]["schemas"].items()}
-    return render(request, "api.html", {"operations": operations, "shapes": shapes.items()})
+
+
+def shapes() -> dict[str, list[tuple[str, str, bool, str]]]:
+    return {name: list(_fields(s)) for name, s in schema()["components"]["schemas"].items()}
 
 
 def _content(part: Schema) -> str:

@@ -8,7 +8,7 @@ from annotation.models.studies import Reply, Study, System
 class Score(models.Model):
     """A metric's value for one reply or, with no reply, for all of a system's replies."""
 
-    system = models.ForeignKey(System, models.CASCADE, related_name="scores")
+    system = models.ForeignKey(System, models.CASCADE, related_name="scores", db_index=False)
     reply = models.ForeignKey(
         Reply, models.CASCADE, null=True, blank=True, related_name="scores", db_index=False
     )
@@ -26,6 +26,7 @@ class Score(models.Model):
                 fields=("system", "metric"), condition=Q(reply=None), name="one_score_a_system"
             ),
         )
+        indexes = (models.Index(fields=("system", "metric"), name="scores_of_a_system"),)
 
     def __str__(self) -> str:
         return f"{self.metric} {self.value:.2f}"

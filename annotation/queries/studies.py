@@ -126,15 +126,16 @@ def reply_scores(study: Study) -> ReplyScores:
     return scores
 
 
+def system_scores(study: Study) -> QuerySet[Score]:
+    return Score.objects.filter(system__in=study.systems.all(), reply=None)
+
+
 def scored_metrics(study: Study) -> dict[str, MetricInfo]:
     found: dict[str, MetricInfo] = {}
-    rows = Score.objects.filter(system__study=study, reply=None).select_related("system")
-    for score in rows.order_by("pk"):
+    for score in system_scores(study).select_related("system").order_by("pk"):
         if score.metric not in found:
-            by_reply = Score.objects.filter(system__study=study, metric=score.metric).exclude(
-                reply=None
-            )
-            signature = by_reply.values_list("signature", flat=True).first()
+            by_reply = score.system.scores.filter(metric=score.metric, reply__isnull=False)
+            signature = next(iter(by_reply.values_list("signature", flat=True)[:1]), None)
             found[score.metric] = MetricInfo(
                 name=metric_label(score.metric), signature=signature or score.signature
             )

@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -50,7 +50,7 @@ def restore(path: Path) -> None:
                 raise InputError("is damaged: its secret key is not one", path)
             with opened(folder / archive.DATABASE) as copy:
                 _bring_up_to_date(copy, path)
-                with only_migrator(), transaction.atomic():
+                with closing(connection), only_migrator(), transaction.atomic():
                     _check_empty()
                     replace_rows(apps, copy, connection)
                     _move_files(folder, key)
@@ -77,7 +77,7 @@ def _check_empty() -> None:
 
 def _bring_up_to_date(copy: BaseDatabaseWrapper, path: Path) -> None:
     with copy.cursor() as cursor:
-        cursor.execute("PRAGMA integrity_check(1)")
+        cursor.execute("PRAGMA quick_check(1)")  # Its indexes are not copied.
         (verdict,) = cursor.fetchone()
     if verdict != "ok" or Study._meta.db_table not in copy.introspection.table_names():
         raise InputError("is damaged: its database is not a sound one of Rejoinder's", path)

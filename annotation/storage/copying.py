@@ -17,6 +17,7 @@ from corpora.errors import InputError
 
 _ALIAS = "copy"
 _BATCH = 500
+_LONG_ROWS = ("searchtext", "storedreport")  # of a megabyte or more
 
 
 @contextmanager
@@ -65,12 +66,15 @@ def replace_rows(apps: Apps, source: BaseDatabaseWrapper, target: BaseDatabaseWr
     """Call it in a transaction on the target, whose foreign keys are checked at the end."""
     models = [m for m in apps.get_models(include_auto_created=True) if not m._meta.proxy]
     tables = [model._meta.db_table for model in models]
+    attached = source.vendor == target.vendor == "sqlite"
     with target.cursor() as cursor:
+        if attached:  # It stays so until the connection closes.
+            cursor.execute(f"ATTACH %s AS {_ALIAS}", [str(source.settings_dict["NAME"])])
         for statement in target.ops.sql_flush(no_style(), tables):
             cursor.execute(statement)
         for model in models:
             try:
-                for statement, values in _inserts(model, source, target):
+                for statement, values in (_select if attached else _inserts)(model, source, target):
                     cursor.execute(statement, values)
             except (DataError, ValueError) as error:
                 raise InputError(f"{model._meta.db_table} cannot be copied: {error}") from error
@@ -79,15 +83,25 @@ def replace_rows(apps: Apps, source: BaseDatabaseWrapper, target: BaseDatabaseWr
     target.check_constraints()
 
 
+def _select(
+    model: type[Model], source: BaseDatabaseWrapper, target: BaseDatabaseWrapper
+) -> Iterator[tuple[str, Sequence[Any]]]:
+    """From one SQLite file to another, with no row passing through Python."""
+    quote, table = target.ops.quote_name, target.ops.quote_name(model._meta.db_table)
+    columns = ", ".join(quote(str(field.column)) for field in model._meta.local_concrete_fields)
+    yield f"INSERT INTO main.{table} ({columns}) SELECT {columns} FROM {_ALIAS}.{table}", ()
+
+
 def _inserts(
     model: type[Model], source: BaseDatabaseWrapper, target: BaseDatabaseWrapper
 ) -> Iterator[tuple[str, Sequence[Any]]]:
     # Not bulk_create, which would set every `created_at` to now.
-    fields = [field for field in model._meta.local_concrete_fields if not field.generated]
+    fields = model._meta.local_concrete_fields
     quote = target.ops.quote_name
     columns = ", ".join(quote(str(field.column)) for field in fields)
     marks = f"({', '.join(['%s'] * len(fields))})"
-    size = min(_BATCH, (target.features.max_query_params or 10**6) // len(fields))
+    most = 4 if model._meta.model_name in _LONG_ROWS else _BATCH
+    size = min(most, (target.features.max_query_params or 10**6) // len(fields))
     found = model._base_manager.using(source.alias).order_by("pk")
     rows = found.values_list(*(field.attname for field in fields)).iterator(size)
     while batch := list(islice(rows, size)):

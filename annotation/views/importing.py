@@ -1,6 +1,8 @@
 """From uploaded files, through a preview, to a new study or to more items for one."""
 
-from typing import Any
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from django.contrib import messages
 from django.forms import IntegerField
@@ -23,10 +25,27 @@ from corpora.config import Design, StudyConfig, with_preset
 from corpora.errors import InputError
 from corpora.judgments import Judgments, load_judgments, replies_in
 from corpora.limits import MAX_UPLOAD_BYTES
-from corpora.sources import describe, load_in_parts
+from corpora.sources import Reading, describe, load_in_parts
 from corpora.wording import counted
 
 _ITEMS_PREVIEWED = 3000  # The rest of a long file is checked as it is imported.
+
+
+class _Source(NamedTuple):
+    """All that decides what an upload is read as."""
+
+    upload: Upload
+    reading: Reading
+    corpus: Path | None = None
+    unpaired: bool = False
+    rubric: str | None = None  # for ratings: a config with only their criteria, as JSON
+
+    def load(self) -> Census | Judgments:
+        upload, reading, corpus, unpaired, rubric = self
+        if rubric is None:
+            return Census(load_in_parts(upload.files, reading, corpus, unpaired=unpaired))
+        config = StudyConfig.model_validate_json(rubric)
+        return load_judgments(upload.only_file, reading.columns, config)
 
 
 @require_http_methods(["GET", "POST"])
@@ -58,17 +77,16 @@ def preview(request: HttpRequest, upload_id: str) -> HttpResponse:
             forms = ImportForms(posted, found, starting)
             context |= {"found": found, "forms": forms}
             config = _chosen_config(forms, starting, extending=study is not None)
-            loaded = _load(upload, forms, config, extending=study is not None)
-            if loaded and config and "import" in request.POST:
+            source = _source(upload, forms, config, extending=study is not None)
+            if source and config and "import" in request.POST:
                 try:
-                    study = _import(request, study, loaded, config)
-                finally:
-                    context |= _summary(loaded)
+                    study = _import(request, study, source.load(), config)
+                except InputError:
+                    context |= _summary(source)
+                    raise
                 upload.discard()
                 return redirect("study", study.name)
-            if isinstance(loaded, Census):
-                loaded.take(_ITEMS_PREVIEWED)
-            context |= _summary(loaded)
+            context |= _summary(source) if source else {}
     except InputError as error:
         context["refusal"] = str(error)
     return render(request, "import.html", context, status=400 if "import" in request.POST else 200)
@@ -117,28 +135,30 @@ def _chosen_config(
     return with_preset(config, preset) if preset else config
 
 
-def _load(
+def _source(
     upload: Upload, forms: ImportForms, config: StudyConfig | None, *, extending: bool
-) -> Census | Judgments | None:
+) -> _Source | None:
     if (reading := forms.chosen_reading()) is None:
         return None
     if forms.kind == "ratings":
         if extending:
             raise InputError("these are ratings, which make a study of their own")
-        return load_judgments(upload.only_file, reading.columns, config or StudyConfig())
+        rubric = StudyConfig(criteria=config.criteria if config else ())
+        return _Source(upload, reading, rubric=rubric.model_dump_json())
     corpus, unpaired = forms.corpus(), extending or (config is not None and config.unpaired)
-    path = corpus.path if corpus else None
-    return Census(load_in_parts(upload.files, reading, path, unpaired=unpaired))
+    return _Source(upload, reading, corpus.path if corpus else None, unpaired)
 
 
-def _summary(loaded: Census | Judgments | None) -> dict[str, Any]:
+@lru_cache(maxsize=16)
+def _summary(source: _Source) -> dict[str, Any]:
+    """Kept, since most choices on the page change nothing in it, and a corpus takes seconds."""
+    loaded = source.load()
     if isinstance(loaded, Judgments):
         names = {"item": set(loaded.item), "system": {system for _, system in replies_in(loaded)}}
         names["annotator"] = set(loaded.annotator or ()) - {""}
         counts = [counted(len(found), noun) for noun, found in names.items() if found]
         return {"counts": counts, "criteria": list(loaded.values), "unread": loaded.ignored_columns}
-    if loaded is None or not loaded.items:
-        return {}
+    loaded.take(_ITEMS_PREVIEWED)
     some = "" if loaded.complete else "the first "
     return {
         "counts": [some + counted(loaded.items, "item"), counted(len(loaded.systems), "system")],

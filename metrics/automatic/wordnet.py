@@ -10,7 +10,6 @@ import lzma
 import re
 import sys
 from collections import defaultdict
-from dataclasses import dataclass
 from pathlib import Path
 
 from nltk.corpus.reader.wordnet import WordNetCorpusReader
@@ -19,42 +18,25 @@ _DATA = Path(__file__).parent / "data" / "wordnet.json.xz"
 _FILES = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}
 
 
-@dataclass(frozen=True)
-class Lemma:
-    word: str
-
-    def name(self) -> str:
-        return self.word
-
-
-@dataclass(frozen=True)
-class Synset:
-    words: list[str]
-
-    def lemmas(self) -> list[Lemma]:
-        return [Lemma(word) for word in self.words]
-
-
 class WordNet:
-    """Answers `synsets` as NLTK's reader does, less the lemmas of several words."""
-
     def __init__(self) -> None:
         self._parts = json.loads(lzma.decompress(_DATA.read_bytes()))
-        self._index: dict[tuple[str, str], list[Synset]] = defaultdict(list)
+        self._index: dict[tuple[str, str], list[list[str]]] = defaultdict(list)
         for part, data in self._parts.items():
             for line in data["synsets"]:
-                synset = Synset(line.split())
-                for word in synset.words:
+                synset = line.split()
+                for word in synset:
                     self._index[part, word.lower()].append(synset)
 
-    def synsets(self, word: str) -> list[Synset]:
-        word = word.lower()
-        return [
-            synset
+    def synonyms(self, word: str) -> frozenset[str]:
+        """The lemmas of its synsets as NLTK's reader finds them, less those of several words."""
+        return frozenset(
+            lemma
             for part in self._parts
             for form in (word, *self._base_forms(word, part))
             for synset in self._index.get((part, form), ())
-        ]
+            for lemma in synset
+        )
 
     def _base_forms(self, word: str, part: str) -> list[str]:
         rules = WordNetCorpusReader.MORPHOLOGICAL_SUBSTITUTIONS[part]

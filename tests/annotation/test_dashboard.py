@@ -139,7 +139,7 @@ def test_list_pages_cost_the_same_with_one_row_or_many(create, admin_client):
             assert {admin_client.get(p).status_code for p in ("/", "/jobs/", *tabs)} == {200}
         return len(captured)
 
-    create(3, "--overlap", 4)
+    create(3, "--overlap", 5)  # Work is left both times, so both estimate when it will end.
     raters(1)[0].rate()
     queries()  # The first visit asks for a report.
     few = queries()

@@ -2,6 +2,7 @@ import functools
 import shutil
 import subprocess
 import threading
+from contextlib import contextmanager
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -36,11 +37,19 @@ def mirror(small_corpus, tmp_path, monkeypatch):
     blob = subprocess.check_output(["git", "hash-object", small_corpus], text=True).strip()
     monkeypatch.setitem(download.BLOB_IDS, "2.0", blob)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    handler = functools.partial(Mirror, directory=tmp_path)
+    with serving(tmp_path) as address:
+        yield address
+
+
+@contextmanager
+def serving(folder):
+    handler = functools.partial(Mirror, directory=folder)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
 
 
 def test_a_verified_archive_is_registered_once(mirror):

@@ -20,9 +20,7 @@ def corpus(tmp_path_factory):
     for number, dialogue in enumerate(found.values()):
         dialogue["goal"] = {"restaurant": {"info": {"food": "thai"}}}
         dialogue["log"][0]["text"] += " please" * (number >= 24)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(inputs, "dialogues", lambda: found)
-        return inputs.write_corpus(tmp_path_factory.mktemp("goals") / "goals.zip")
+    return inputs.write_corpus(tmp_path_factory.mktemp("goals") / "goals.zip", found)
 
 
 def synthetic(*more):

@@ -1,16 +1,12 @@
-import shutil
-from pathlib import Path
-
-import nltk
 import pytest
 import sacrebleu
 from hypothesis import given
 from hypothesis import strategies as st
-from nltk.corpus.reader.wordnet import WordNetCorpusReader
 from nltk.translate.meteor_score import meteor_score
 from rouge_score.rouge_scorer import RougeScorer
 
 from benchmarks.datasets import usr_items
+from benchmarks.nltk_wordnet import DEBIAN, nltk_wordnet
 from benchmarks.published import dstc9_conventions
 from metrics.automatic.words import tokens
 from tests.metrics.scored import AWKWARD, by_reply, by_system, items_from, scoring_of
@@ -101,14 +97,10 @@ def test_meteor_matches_stems_and_synonyms():
 
 
 @pytest.mark.filterwarnings("ignore:The multilingual functions")
-def test_meteor_equals_nltk_with_the_whole_of_wordnet(topical_chat, tmp_path, monkeypatch):
-    if not Path("/usr/share/wordnet/data.noun").exists():
+def test_meteor_equals_nltk_with_the_whole_of_wordnet(topical_chat, tmp_path):
+    if not DEBIAN.exists():
         pytest.skip("Debian's wordnet-base is not installed")
-    folder = shutil.copytree("/usr/share/wordnet", tmp_path / "wordnet")
-    (folder / "lexnames").write_text("".join(f"{n:02} file{n} 1\n" for n in range(45)))
-    monkeypatch.setattr(nltk.data, "path", [str(tmp_path)])
-    monkeypatch.setattr(WordNetCorpusReader, "map_wn", lambda self, version="": None)
-    wordnet, split = WordNetCorpusReader(str(folder), None), sacrebleu.BLEU().tokenizer
+    wordnet, split = nltk_wordnet(tmp_path), sacrebleu.BLEU().tokenizer
     expected = [
         100 * meteor_score([split(r).split() for r in own], split(reply).split(), wordnet=wordnet)
         for reply, own in topical_chat

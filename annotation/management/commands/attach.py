@@ -13,7 +13,7 @@ class Command(RejoinderCommand):
     help = "Add your own metrics' scores to a study, so that its report correlates them."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("study")
+        parser.add_argument("study", help="its name")
         parser.add_argument("scores", type=Path, help="item, system, and a column for each metric")
 
     def handle(self, *args: Any, **options: Any) -> None:

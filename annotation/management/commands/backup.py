@@ -13,7 +13,7 @@ class Command(RejoinderCommand):
     needs_database = False  # It is saved as it is, without migrating.
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("file", type=writable, metavar="FILE.zip")
+        parser.add_argument("file", type=writable, metavar="FILE.zip", help="the archive to write")
 
     def handle(self, *args: Any, **options: Any) -> None:
         path: Path = options["file"]

@@ -18,7 +18,7 @@ class Command(RejoinderCommand):
         return super().create_parser(prog_name, subcommand, conflict_handler="resolve", **kwargs)
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("corpus", choices=["multiwoz"], type=str.lower)
+        parser.add_argument("corpus", choices=["multiwoz"], type=str.lower, help="what to fetch")
         parser.add_argument("--version", choices=BLOB_IDS, default="2.1", help="default: 2.1")
         parser.add_argument(
             "--mirror",

@@ -12,7 +12,7 @@ class Command(RejoinderCommand):
     help = "Write a study's ratings, scores, remarks or annotators."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("study")
+        parser.add_argument("study", help="its name")
         parser.add_argument("--table", choices=TABLES, default="ratings", help="default: ratings")
         parser.add_argument(
             "--format",

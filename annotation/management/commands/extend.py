@@ -12,7 +12,7 @@ class Command(ImportCommand):
     help = "Add items to a study. Those that it has already are passed over."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("study")
+        parser.add_argument("study", help="its name")
         super().add_arguments(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:

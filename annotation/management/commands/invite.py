@@ -13,8 +13,14 @@ class Command(RejoinderCommand):
     help = "Print new annotator links, one a line. Give each to one person."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("study")
-        parser.add_argument("--count", type=whole_number(1, MAX_INVITES), default=1, metavar="N")
+        parser.add_argument("study", help="its name")
+        parser.add_argument(
+            "--count",
+            type=whole_number(1, MAX_INVITES),
+            default=1,
+            metavar="N",
+            help="how many (default: 1)",
+        )
         parser.add_argument(
             "--open",
             action="store_true",

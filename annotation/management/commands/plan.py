@@ -22,7 +22,9 @@ class Command(RejoinderCommand):
         parser.add_argument("--criterion", help="of the pilot (default: overall, or else the last)")
         add_fields(parser, Question)
         add_fields(parser, Assumptions)
-        parser.add_argument("--format", choices=("table", "json"), default="table")
+        parser.add_argument(
+            "--format", choices=("table", "json"), default="table", help="(default: table)"
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         from annotation.queries.evidence import evidence_of

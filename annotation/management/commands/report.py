@@ -15,7 +15,7 @@ class Command(ReportCommand):
     help = "Write a study's report, first computing any of its metrics that are missing."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("study")
+        parser.add_argument("study", help="its name")
         parser.add_argument(
             "--metrics", default="", help="add these to the study; `score --list` shows them all"
         )

@@ -12,7 +12,7 @@ class Command(RejoinderCommand):
     help = "Fill a new installation, on SQLite or PostgreSQL, from a backup of either."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("file", type=Path, metavar="FILE.zip")
+        parser.add_argument("file", type=Path, metavar="FILE.zip", help="what `backup` wrote")
 
     def handle(self, *args: Any, **options: Any) -> None:
         restore(options["file"])

@@ -11,7 +11,7 @@ class Command(RejoinderCommand):
     help = "Print a new token for the REST API. Revoke it in the dashboard."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("username")
+        parser.add_argument("username", help="the researcher whom it acts for")
         parser.add_argument("--name", default="command line", help="what it is for")
 
     def handle(self, *args: Any, **options: Any) -> None:
