@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install -c constraints.txt
 SOURCES := pyproject.toml constraints.txt
 
-.PHONY: setup run run-light test lint gpu
+.PHONY: setup run run-light test lint gpu figures
 
 setup: .venv/.models
 
@@ -22,6 +22,10 @@ gpu: .venv/.dev
 	$(BIN)/python -c 'import sys, torch; sys.exit(not torch.cuda.is_available() and "torch finds no GPU")'
 	$(BIN)/python -m pytest -m gpu
 	$(BIN)/python -m benchmarks.generation $(DATA)/multiwoz/2.1
+
+# Reruns docs/performance.md, which takes hours. ARGS may name peers, or --only some benchmarks.
+figures: .venv/.dev
+	$(BIN)/python -m benchmarks $(DATA) $(ARGS)
 
 lint: export REJOINDER_HOME := $(CURDIR)/.venv/lint-home
 lint: .venv/.dev

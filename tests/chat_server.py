@@ -26,7 +26,9 @@ def chat_server(answer):
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
-            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            if not (sent := self.rfile.read(int(self.headers["Content-Length"]))):
+                return  # The client gave up between its headers and its body.
+            body = json.loads(sent)
             found = self.path == "/v1/chat/completions"
             status, headers, reply = answer(body, self.headers) if found else (404, {}, {})
             data = json.dumps(reply).encode()

@@ -44,7 +44,7 @@ class Meteor(PairScorer):
         precision, recall = len(matches) / len(reply), len(matches) / len(reference)
         mean = precision * recall / (_ALPHA * precision + (1 - _ALPHA) * recall)
         chunks = 1 + sum((a + 1, b + 1) != after for (a, b), after in pairwise(matches))
-        return float(100 * mean * (1 - _GAMMA * (chunks / len(matches)) ** _BETA))
+        return 100 * float(mean * (1 - _GAMMA * (chunks / len(matches)) ** _BETA))
 
     def _matches(self, reply: Words, reference: Words) -> list[tuple[int, int]]:
         """From the reply's end, each word takes the last free word of the reference that fits."""

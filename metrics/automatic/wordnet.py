@@ -21,12 +21,12 @@ _FILES = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}
 class WordNet:
     def __init__(self) -> None:
         self._parts = json.loads(lzma.decompress(_DATA.read_bytes()))
-        self._index: dict[tuple[str, str], list[list[str]]] = defaultdict(list)
-        for part, data in self._parts.items():
-            for line in data["synsets"]:
-                synset = line.split()
-                for word in synset:
-                    self._index[part, word.lower()].append(synset)
+        # As text, since so many lists would keep the garbage collector busy for a second.
+        self._lemmas: dict[str, dict[str, str]] = {part: defaultdict(str) for part in self._parts}
+        for part, lemmas in self._lemmas.items():
+            for synset in self._parts[part].pop("synsets"):
+                for word in synset.lower().split():
+                    lemmas[word] += f" {synset}"
 
     def synonyms(self, word: str) -> frozenset[str]:
         """The lemmas of its synsets as NLTK's reader finds them, less those of several words."""
@@ -34,8 +34,7 @@ class WordNet:
             lemma
             for part in self._parts
             for form in (word, *self._base_forms(word, part))
-            for synset in self._index.get((part, form), ())
-            for lemma in synset
+            for lemma in self._lemmas[part].get(form, "").split()
         )
 
     def _base_forms(self, word: str, part: str) -> list[str]:

@@ -99,7 +99,7 @@ def test_lists_come_in_pages(api):
 
 
 def test_lists_cost_the_same_with_one_row_or_many(api, django_assert_num_queries):
-    pinned = {"studies": 7, "jobs": 3, "studies/pilot/annotators": 6, "studies/pilot/items": 10}
+    pinned = {"studies": 7, "jobs": 3, "studies/pilot/annotators": 6, "studies/pilot/items": 9}
     for more in range(2):
         for link in api("POST", "studies/pilot/annotators", {"count": 1}, 201)["links"].values():
             Rater(link).rate(1)

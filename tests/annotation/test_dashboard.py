@@ -16,6 +16,7 @@ from django.utils import timezone
 
 from annotation.actions.accounts import setup_path
 from annotation.models import Annotator, Page
+from annotation.queries.annotators import standings
 from rejoinder.logs import Text
 from tests.annotation.conftest import exported, raters, run, work
 from tests.inputs import item_records
@@ -234,3 +235,13 @@ def test_a_failed_job_shows_its_log_and_can_be_retried(create, admin_client, mon
     job.refresh_from_db()
     assert (job.state, job.error, job.log.rstrip()[-8:]) == ("done", "", "finished")
     assert "only a job that failed" in admin_client.post(f"/jobs/{job.pk}/retry", follow=True).text
+
+
+def test_a_standing_has_the_median_of_an_odd_or_an_even_number_of_pages(create):
+    create(4, "--overlap", 4)
+    for rater, times in zip(raters(4), ([], [7], [90, 4, 6], [9, 1, 100, 4]), strict=True):
+        for seconds in times:
+            rater.submit(rater.next(), seconds=seconds)
+    found = standings(Annotator.objects.order_by("pk"))
+    expected = [(0, 0, None), (1, 7, 7), (3, 100, 6), (4, 114, 6.5)]
+    assert [(s.pages, s.seconds, s.median_seconds) for s in found] == expected

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from annotation.actions import annotators
 from annotation.models import Annotator, Page, Slot
 from annotation.protocols.ordering import balanced_order
+from annotation.queries.progress import progress_by_study
 from tests.annotation.conftest import exported, let_leases_lapse, raters
 from tests.inputs import item_records
 
@@ -115,10 +116,19 @@ def test_excluding_reopens_slots_and_reinstating_keeps_what_was_not_refilled(cre
     assert pages_by("item", "surplus") == {"i0": 1}
 
 
+def assert_the_counters_match_the_pages(study):
+    shown = progress_by_study([study])[study.pk]
+    found = Counter(
+        Page.objects.filter(annotator__excluded_at=None).values_list("status", flat=True)
+    )
+    statuses = ("counted", "open", "surplus", "skipped")
+    assert [getattr(shown, status) for status in statuses] == [found[s] for s in statuses]
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_no_order_of_events_loses_a_page_or_counts_one_too_many(create, seed):
     rng = Random(seed)
-    create(6, "--overlap", 2, "--common", 1, *(["--quota", 4] if seed % 2 else []))
+    study = create(6, "--overlap", 2, "--common", 1, *(["--quota", 4] if seed % 2 else []))
     people, acknowledged = raters(7), set()
     for _ in range(60):
         event, rater = rng.random(), rng.choice(people)
@@ -135,6 +145,7 @@ def test_no_order_of_events_loses_a_page_or_counts_one_too_many(create, seed):
         assert set(counted.values_list("slot")) == set(
             Slot.objects.filter(filled=True, rank__gte=0).values_list("pk")
         )
+        assert_the_counters_match_the_pages(study)
     assert {row["page"] for row in exported()} == acknowledged
     let_leases_lapse()
     for rater in raters(10):

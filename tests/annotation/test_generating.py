@@ -199,3 +199,12 @@ def test_one_command_gives_tables_that_score_and_the_dashboard_agree_with(
         run(*command, "--seed", 1)
     with pytest.raises(CommandError, match="train on another"):
         run(*command, "--split", "test")
+
+
+def test_another_attempt_ends_though_every_reply_that_is_left_fails(endpoint, tmp_path):
+    job, spec = jobs.add_job("generate", "", "gpu", {}), SystemSpec(endpoint="lab", model="big")
+    records = item_records(1, ()) + [{"id": n, "context": "for 2 people"} for n in range(15)]
+    given = read_items(write_lines(tmp_path / "items.jsonl", records)).items
+    for attempt in (given[:1], given):
+        replies, system = write_replies(job, spec, "big", attempt, lambda *progress: None)
+    assert (list(replies), len(system.provenance["failures"])) == (["i0"], 15)

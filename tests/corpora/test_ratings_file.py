@@ -93,6 +93,7 @@ def test_a_config_survives_writing_and_reading(tmp_path):
         ("seed = 1\n[design]\noverlap = 0\n", "line 3: `design.overlap`"),
         ("seed = 1\n[design]\n\novrelap = 2\n", "line 4: `design.ovrelap` is not a known"),
         ("seed = 1\ntitle = oops\n", "line 2: is not valid TOML"),
+        ("title = '''\nseed = 1\n'''\nseed = 'x'\nlive = false\n", "line 4: `seed`"),
         ("[systems]\na = 'model'\nb = 'bad'\n", "line 3: `systems.b`"),
         ("\n[[criteria]]\nkey = 'x'\nlevels = {1 = 'a', 300 = 'b'}\n", "line 2: .*2 to 101 points"),
         ("[[criteria]]\nkey = 'item'\nlevels = {1 = 'a', 2 = 'b'}\n", "line 2: .*already a column"),

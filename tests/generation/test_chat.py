@@ -71,6 +71,12 @@ def test_a_model_without_a_chat_template_is_refused(small_gpt2):
         ChatWriter(str(small_gpt2), "", Hardware())
 
 
+@pytest.mark.parametrize("key", ["goal", "target", "span", "state", "requested", "predictions"])
+def test_a_model_is_not_told_what_it_is_tested_on(key):
+    item = replace(ITEMS[0], grounding={key: "the answer"})
+    assert chat_messages(item, BRIEF) == chat_messages(replace(item, grounding={}), BRIEF)
+
+
 def test_grounding_joins_the_instructions():
     grounding = {"belief": {"hotel": {"area": "east"}}, "database": {"hotel": 7}, "fact": "Open."}
     assert chat_messages(replace(ITEMS[0], grounding=grounding), BRIEF)[0] == {

@@ -133,11 +133,11 @@ def postgres():
 
 
 @contextmanager
-def redis(port):
+def redis(port, *options):
     command = [program("redis-server"), "--bind", "127.0.0.1", "--port", port, "--save", ""]
-    with running(command, stdout=subprocess.DEVNULL):
+    with running([*command, *options], stdout=subprocess.DEVNULL) as process:
         until(lambda: listening(port))
-        yield
+        yield process
 
 
 class Site:

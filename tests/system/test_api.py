@@ -53,4 +53,5 @@ def test_the_example_reaches_a_verdict_and_schemathesis_finds_no_server_error(si
             check=False,
         )
     assert fuzz.returncode == 0, fuzz.stdout[-6000:]
-    assert "Tested: 3" in fuzz.stdout
+    paths = json.loads((site.folder / "openapi.json").read_text())["paths"]
+    assert f"Tested: {sum(map(len, paths.values())) - 3}\n" in fuzz.stdout

@@ -76,7 +76,7 @@ def test_the_web_process_imports_neither_torch_nor_matplotlib(tmp_path):
 
 @pytest.mark.parametrize(
     "names",
-    ["protocol design jobs dashboard demo", "entry rating settings importing api throttles"],
+    ["protocol design jobs dashboard demo parts", "entry rating settings importing api throttles"],
 )
 def test_the_apps_tests_also_pass_on_postgresql(names, database_url):
     env = os.environ | {"REJOINDER_TEST_DATABASE_URL": database_url}
