@@ -84,17 +84,23 @@ class Server:
     @contextmanager
     def serving(self, *arguments: str) -> Iterator[int]:
         """Gives the process id."""
-        command, quiet = [*self.command, *arguments, "--port", str(self.port)], subprocess.DEVNULL
-        variables = os.environ | self.variables
-        with subprocess.Popen(
-            command, env=variables, cwd=self.folder, stdout=quiet, stderr=quiet
-        ) as server:
+        command = [*self.command, *arguments, "--port", str(self.port)]
+        variables, log = os.environ | self.variables, self.folder / "server.log"
+        with (
+            log.open("w") as out,
+            subprocess.Popen(
+                command, env=variables, cwd=self.folder, stdout=out, stderr=out
+            ) as server,
+        ):
             try:
-                while server.poll() is None and not self._listens():
+                while not self._listens():
+                    if server.poll() is not None:
+                        raise RuntimeError(f"{command} ended: {log.read_text()[-2000:]}")
                     time.sleep(0.1)
                 yield server.pid
             finally:
                 server.terminate()
+        (self.folder / "data/.lock").unlink(missing_ok=True)  # Pearmut's, which bars a restart.
 
     def download(self, path: str, token: str = "") -> tuple[bytes, float]:
         address, start = f"http://127.0.0.1:{self.port}{path}", time.perf_counter()

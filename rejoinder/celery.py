@@ -2,10 +2,10 @@
 
 import os
 
-import django
+from rejoinder.starting import start_django
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "rejoinder.settings")
-django.setup()
+start_django()
 
 from annotation.jobs.broker import app  # noqa: E402 - the models need Django set up
 

@@ -1,10 +1,10 @@
 """The `rejoinder` command. Django's own commands, such as `changepassword`, work through it too."""
 
-import atexit
-import gc
 import io
 import os
 import sys
+
+from rejoinder.starting import start_django
 
 USAGE = """\
 usage: rejoinder COMMAND [options]
@@ -50,18 +50,7 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8")  # Results are UTF-8 under any locale.
     # Not setdefault: the shell may be set up for another Django project.
     os.environ["DJANGO_SETTINGS_MODULE"] = "rejoinder.settings"
-
-    # Looking for plugins reads every installed package, and one could send users' text elsewhere.
-    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"
-    # Imports and table rows make many objects and little garbage. So collect less often, and not
-    # at all while starting or on the way out.
-    gc.disable()
-    import django
+    start_django()
     from django.core.management import execute_from_command_line
 
-    django.setup()
-    gc.freeze()
-    gc.set_threshold(100_000)
-    gc.enable()
-    atexit.register(gc.freeze)
     execute_from_command_line(["rejoinder", *sys.argv[1:]])
