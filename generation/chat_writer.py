@@ -19,6 +19,7 @@ from generation.hardware import device_name, number_type
 from generation.replies import Written, chat_messages
 from generation.settings import Decoding, Hardware
 from metrics.devices import pick_device, type_name
+from metrics.onednn import use_onednn
 from metrics.pretrained import hub_revision, load_pretrained
 
 _BATCH_SIZES = {"cpu": 16, "cuda": 64}
@@ -33,6 +34,7 @@ class ChatWriter:
         device = pick_device(hardware.device)
         dtype = number_type(hardware.precision, device, training=False)
         self.network = load_pretrained(AutoModelForCausalLM, name, dtype=dtype).to(device).eval()
+        use_onednn(self.network, copy=False)
         self._batch_size = hardware.batch_size or _BATCH_SIZES[device.type]
 
     def provenance(self, decoding: Decoding) -> dict[str, Any]:

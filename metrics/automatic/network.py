@@ -16,7 +16,8 @@ from corpora.errors import InputError
 from corpora.files import folder_digest
 from metrics.automatic.base import Inputs
 from metrics.automatic.options import MetricOptions
-from metrics.devices import has_onednn, pick_device, type_name
+from metrics.devices import pick_device, type_name
+from metrics.onednn import use_onednn
 from metrics.pretrained import hub_revision, load_pretrained
 
 Tokens = Sequence[int]
@@ -70,12 +71,10 @@ class Network:
         model = load_pretrained(self._loader, self.name, **self._settings).eval()
         model.requires_grad_(False).to(self.device)
         for layer in model.modules():
-            if type(layer) is torch.nn.Linear:
-                if self.dtype != torch.float32:
-                    # A copy, because an output layer may share the embeddings' weights.
-                    layer.weight = torch.nn.Parameter(layer.weight.to(self.dtype), False)
-                elif self.device.type == "cpu" and has_onednn(self.dtype):
-                    layer.__class__ = _OneDnnLinear
+            if type(layer) is torch.nn.Linear and self.dtype != torch.float32:
+                # A copy, because an output layer may share the embeddings' weights.
+                layer.weight = torch.nn.Parameter(layer.weight.to(self.dtype), False)
+        use_onednn(model, copy=True)
         return model
 
     def require(self, kind: str, fits: bool) -> None:
@@ -145,17 +144,3 @@ def padded(sequences: Sequence[Tokens], pad: int, device: torch.device) -> tuple
     ids = np.full(mask.shape, pad)
     ids[mask] = np.fromiter(chain.from_iterable(sequences), np.int64)
     return torch.from_numpy(ids).to(device), torch.from_numpy(mask).to(device)
-
-
-class _OneDnnLinear(torch.nn.Linear):
-    """The same float32 product. torch's default, MKL, runs at under half this speed on AMD."""
-
-    packed: Tensor | None = None
-
-    def forward(self, input: Tensor) -> Tensor:
-        if self.packed is None:
-            self.packed = torch.ops.mkldnn._reorder_linear_weight(self.weight, 512)
-        output: Tensor = torch.ops.mkldnn._linear_pointwise(
-            input, self.packed, self.bias, "none", [], ""
-        )
-        return output
