@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import replace
 
+from corpora.continuing import CONTINUED, Continuations
 from corpora.errors import InputError
 from corpora.items import Item, ItemSet, Message, System
 from corpora.limits import MAX_ITEMS, MAX_SYSTEMS, TOO_MANY_ITEMS
@@ -37,7 +38,7 @@ class Gathering:
         self._items: dict[str, Item] = {}
         self._places: dict[str, tuple[str, int | None]] = {}
         self._systems: dict[str, None] = {}
-        self._spellings = Spellings("system")
+        self._spellings, self._continuations = Spellings("system"), Continuations()
 
     def add(self, item: Item, source: str, line: int | None) -> None:
         try:
@@ -58,7 +59,8 @@ class Gathering:
 
     def take(self) -> ItemSet:
         """The items since the last time. No other file can add to them afterwards."""
-        items, self._items = list(self._items.values()), {}
+        items, self._items = list(map(self._continuations.placed, self._items.values())), {}
+        self.notes += [CONTINUED] * self._continuations.found
         systems = {name: self.declared.get(name, System()) for name in self._systems}
         return ItemSet(items, systems, tuple(dict.fromkeys(self.notes)))
 

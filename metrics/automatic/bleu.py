@@ -14,7 +14,7 @@ from metrics.automatic.words import tokens
 
 ORDER = 4
 SIGNATURE = (
-    f"sacrebleu|case:mixed|eff:yes|tok:13a|smooth:exp|placeholders:whole"
+    f"sacrebleu|case:mixed|eff:yes|tok:13a,unspaced:char|smooth:exp|placeholders:whole"
     f"|version:{sacrebleu.__version__}"
 )
 

@@ -14,7 +14,7 @@ from metrics.automatic.bleu import ORDER, SIGNATURE, sentence_bleu
 from metrics.automatic.ngrams import Ints, Text, grams, lengths_of, totals
 from metrics.automatic.words import tokens
 
-_WORDS = "case:lower|tok:13a|placeholders:whole"
+_WORDS = "case:lower|tok:13a,unspaced:char|placeholders:whole"
 
 
 class Spread(SystemScorer):

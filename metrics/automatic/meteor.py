@@ -22,7 +22,7 @@ Words = list[tuple[int, str]]  # each with its place
 
 class Meteor(PairScorer):
     signature = (
-        "meteor|variant:nltk|case:lower|tok:13a|stem:porter|synonyms:wordnet-3.0,of-stems"
+        "meteor|variant:nltk|case:lower|tok:13a,unspaced:char|stem:porter|synonyms:wordnet-3.0,of-stems"
         f"|alpha:{_ALPHA}|beta:{_BETA}|gamma:{_GAMMA}|placeholders:whole|nltk:{nltk.__version__}"
     )
 

@@ -105,9 +105,8 @@ class Coded:
     def _dialogues(self) -> Ints:
         pairs = zip(self.ratings.item, self.ratings.dialogue or (), strict=False)
         known = {item: dialogue for item, dialogue in pairs if dialogue}
-        # An item with no dialogue is a dialogue of its own.
-        names = [f"d{known[item]}" if item in known else f"i{item}" for item in self.items]
-        return encode(names)[1][self.item]
+        # An item with no dialogue gives its name to one.
+        return encode([known.get(item, item) for item in self.items])[1][self.item]
 
     def _merged(self, cell: Ints) -> Ints:
         if self.ratings.reply is None:

@@ -76,10 +76,8 @@ class CodedVotes:
         self.annotators, self.annotator = names[1:], annotator[1:] + NOBODY
         rows = list(zip(table.item, table.dialogue, table.step, strict=True))
         known = {item: dialogue for item, dialogue, step in rows if dialogue and not step}
-        # An item with no dialogue is a dialogue of its own.
-        self.dialogue = encode(
-            [f"d{d}" if (d := own or known.get(item)) else f"i{item}" for item, own, _ in rows]
-        )[1]
+        # An item with no dialogue gives its name to one.
+        self.dialogue = encode([own or known.get(item, item) for item, own, _ in rows])[1]
         systems = np.sort([self.left, self.right], axis=0)
         self.pair = groups(groups(self.item, self.dialogue), encode(table.step)[1], *systems)
         if table.texts:  # In live chats, two people with one opening judge different replies.

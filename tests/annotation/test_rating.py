@@ -150,3 +150,21 @@ def test_erasing_leaves_nothing_of_a_person_and_reopens_their_items(create):
     assert rater.call("POST", "next").status_code == 404
     assert raters(1)[0].rate() == 2
     assert {row["annotator"] for row in exported()} == {"annotator-02"}
+
+
+def test_turns_of_one_dialogue_get_the_same_intervals_with_or_without_its_id(create):
+    plain = [
+        record | {"context": [f"A table for {n // 3} people?", *["When?", "Now."] * (n % 3)]}
+        for n, record in enumerate(item_records(12, ("alder", "birch")))
+    ]
+    named = [record | {"dialogue": f"d{n // 3}"} for n, record in enumerate(plain)]
+    reports = []
+    for name, records in (("plain", plain), ("named", named)):
+        create(records, name=name)
+        (rater,) = raters(1, name)
+        for n in range(12):
+            rater.submit(rater.next(), 1 + n // 3)
+        reports.append(json.loads(run("report", name)))
+    assert [report["counts"]["dialogues"] for report in reports] == [4, 4]
+    inferred, given = (report["criteria"]["overall"]["systems"] for report in reports)
+    assert inferred == given

@@ -12,7 +12,7 @@ from metrics.automatic.words import tokens
 from tests.metrics.scored import AWKWARD, by_reply, by_system, items_from, scoring_of
 
 PIECES = st.sampled_from(
-    [*"abc.,-1 ", " ", " a ", " b ", "Ab", "\n", "&amp;", "'s", "é前", "\u00a0"]
+    [*"abc.,-1 ", " ", " a ", " b ", "Ab", "\n", "&amp;", "'s", "é한", "\u00a0"]
 )
 TEXT = st.lists(PIECES, max_size=14).map("".join)
 PAIRS = st.lists(
@@ -58,8 +58,24 @@ def test_bleu_and_chrf_equal_sacrebleu_by_reply_and_by_corpus(pairs):
 
 
 def test_bleu_and_chrf_equal_sacrebleu_on_real_and_awkward_replies(topical_chat):
-    awkward = [(text, ["a word", "请问前台"]) for text in AWKWARD]
+    awkward = [(text, ["a word", "안내 데스크"]) for text in AWKWARD if "请" not in text]
     check_against_sacrebleu([*topical_chat[:120], *awkward])
+
+
+def test_chinese_goes_by_character_as_in_sacrebleus_zh():
+    pairs = [
+        ("请问前台在哪里？我要订2间房。", ["前台在哪里？我想订2间房。"]),
+        ("请问前台在哪里。", ["请问前台"]),
+    ]
+    expected = [sacrebleu.sentence_bleu(*pair, tokenize="zh").score for pair in pairs]
+    assert by_reply("bleu", pairs) == pytest.approx(expected)
+    assert min(*expected, *by_reply("meteor", pairs)) > 30
+
+
+@pytest.mark.parametrize("name", ["bleu_1", "meteor", "rouge_l"])
+@pytest.mark.parametrize("text", ["フロントはどこですか", "แผนกต้อนรับอยู่ที่ไหน"])
+def test_most_of_a_sentence_without_spaces_gets_most_of_the_score(name, text):
+    assert by_reply(name, [(text[:-1], [text])])[0] > 80
 
 
 @given(st.lists(TEXT, min_size=10))
