@@ -44,9 +44,15 @@ class Scale(NamedTuple):
     batch_size: int
     steps: int
     reply_batches: int
+    lessons: dict[str, Any]  # enough training for the decoded models to end their replies
 
 
-SCALES = {"cuda": Scale("gpt2", 4096, 32, 60, 7), "cpu": Scale("distilgpt2", 128, 8, 4, 2)}
+SCALES = {
+    "cuda": Scale("gpt2", 4096, 32, 60, 7, {"epochs": 3}),
+    "cpu": Scale(
+        "distilgpt2", 128, 8, 4, 2, {"epochs": 1, "max_turns": 1200, "learning_rate": 3e-4}
+    ),
+}
 
 
 def seconds(work: Callable[[], Any]) -> float:
@@ -174,13 +180,12 @@ def main() -> None:
     parser.add_argument(
         "--checkpoints", type=Path, help="keeps `softmax` and `entmax` between runs"
     )
-    parser.add_argument("--epochs", type=int, default=3, help="for those two checkpoints")
     options = parser.parse_args()
     device = pick_device()
     scale, corpus = SCALES[device.type], MultiWOZ(options.corpus)
     print(f"{device_name(device)}, torch {torch.__version__}, {torch.get_num_threads()} threads")
     shared: dict[str, Any] = {"base": options.base or scale.base, "batch_size": scale.batch_size}
-    shared |= {"epochs": options.epochs}
+    shared |= scale.lessons
     models = {
         "entmax": TrainingSettings(loss="entmax", alpha=ALPHA, **shared),
         "softmax": TrainingSettings(**shared),
@@ -200,7 +205,7 @@ def main() -> None:
             _release()
             if not (folder / name).exists():
                 record = train(TrainingData(turns), settings, folder / name)
-                rate = record.turns * options.epochs / record.seconds
+                rate = record.turns * settings.epochs / record.seconds
                 print(f"\nA whole {name} run, loading included: {rate:.1f} turns/s")
         writer = CheckpointWriter(load_model(folder / "softmax"))
         layout, size = writer.model.layout, writer.batch_size

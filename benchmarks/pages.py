@@ -45,7 +45,6 @@ def rating_page(page: Page, link: str) -> dict[str, float]:
         page.evaluate(_WATCH)
         page.keyboard.press("Enter")
         times.append(page.evaluate("window.painted"))
-    print([round(t) for t in times])
     return {
         "rating page, KB": kilobytes,
         "Enter to paint, median ms": statistics.median(times),
