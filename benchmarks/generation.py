@@ -44,14 +44,14 @@ class Scale(NamedTuple):
     batch_size: int
     steps: int
     reply_batches: int
-    lessons: dict[str, Any]  # enough training for the decoded models to end their replies
+    # Enough training for the decoded models to end their replies: every nth turn, and settings.
+    stride: int
+    lessons: dict[str, Any]
 
 
 SCALES = {
-    "cuda": Scale("gpt2", 4096, 32, 60, 7, {"epochs": 3}),
-    "cpu": Scale(
-        "distilgpt2", 128, 8, 4, 2, {"epochs": 1, "max_turns": 1200, "learning_rate": 3e-4}
-    ),
+    "cuda": Scale("gpt2", 4096, 32, 60, 7, 1, {"epochs": 3}),
+    "cpu": Scale("distilgpt2", 128, 8, 4, 2, 7, {"epochs": 1, "learning_rate": 3e-4}),
 }
 
 
@@ -204,7 +204,7 @@ def main() -> None:
         for name, settings in models.items():
             _release()
             if not (folder / name).exists():
-                record = train(TrainingData(turns), settings, folder / name)
+                record = train(TrainingData(turns[:: scale.stride]), settings, folder / name)
                 rate = record.turns * settings.epochs / record.seconds
                 print(f"\nA whole {name} run, loading included: {rate:.1f} turns/s")
         writer = CheckpointWriter(load_model(folder / "softmax"))
