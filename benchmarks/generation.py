@@ -205,7 +205,7 @@ def main() -> None:
             _release()
             if not (folder / name).exists():
                 record = train(TrainingData(turns[:: scale.stride]), settings, folder / name)
-                rate = record.turns * settings.epochs / record.seconds
+                rate = record.turns * settings.most_epochs / record.seconds
                 print(f"\nA whole {name} run, loading included: {rate:.1f} turns/s")
         writer = CheckpointWriter(load_model(folder / "softmax"))
         layout, size = writer.model.layout, writer.batch_size
