@@ -23,7 +23,7 @@ _RUNS = (
     "pairwise --studies 1000",
     "uneven --studies 600",
     "power --studies 10000",
-    "adaptive replay DATA",
+    "adaptive replay DATA --studies 10000",
     "adaptive simulated",
 )
 
