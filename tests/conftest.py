@@ -29,9 +29,13 @@ def pytest_make_collect_report():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _quick_passwords():
-    """The real hasher is slow on purpose. Servers that the tests start still use it."""
-    with override_settings(PASSWORD_HASHERS=["django.contrib.auth.hashers.MD5PasswordHasher"]):
+def _quick_settings():
+    """The real hasher is slow on purpose, and each test client would list all static files anew.
+
+    Servers that the tests start keep the real settings.
+    """
+    hashers = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+    with override_settings(PASSWORD_HASHERS=hashers, WHITENOISE_AUTOREFRESH=True):
         yield
 
 
