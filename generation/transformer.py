@@ -14,7 +14,7 @@ from transformers import GPT2LMHeadModel
 
 from generation.attention import Spans, attend, dropout
 from generation.packing import Packed
-from metrics.devices import has_onednn
+from metrics.onednn import has_onednn, laid_out, multiply
 
 Linear = Callable[[Tensor], Tensor]
 # Given a layer's number and its new keys and values, returns those to attend to.
@@ -109,10 +109,7 @@ def _frozen_linear(
     weight = weight.detach().to(dtype)
     bias = None if bias is None else bias.detach().to(dtype)
     if not weight.is_cuda and has_onednn(dtype):
-        # oneDNN lays the weights out for its kernels once, where BLAS does so in every call.
-        packed = torch.ops.mkldnn._reorder_linear_weight(weight.T.contiguous(), 64)
-        then: Any = ("gelu", [], "tanh") if gelu else ("none", [], "")
-        return lambda rows: torch.ops.mkldnn._linear_pointwise(rows, packed, bias, *then)
+        return partial(multiply, weight=laid_out(weight.T.contiguous(), 64), bias=bias, gelu=gelu)
     if bias is None:
         widened = weight.is_cuda and dtype != torch.float32
         return partial(torch.mm, mat2=weight, **{"out_dtype": torch.float32} if widened else {})

@@ -20,10 +20,3 @@ def has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu._is_avx512_bf16_supported())
-
-
-def has_onednn(dtype: torch.dtype) -> bool:
-    x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    if not (x86 and torch.backends.mkldnn.is_available()):  # type: ignore[no-untyped-call]
-        return False
-    return dtype == torch.float32 or bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())

@@ -1,9 +1,28 @@
-"""The same float32 products through oneDNN. torch's default, MKL, is half as fast on AMD."""
+"""The same products through oneDNN. torch's default, MKL, is half as fast on AMD."""
+
+from typing import Any
 
 import torch
 from torch import Tensor
 
-from metrics.devices import has_onednn
+
+def has_onednn(dtype: torch.dtype) -> bool:
+    x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    if not (x86 and torch.backends.mkldnn.is_available()):  # type: ignore[no-untyped-call]
+        return False
+    return dtype == torch.float32 or bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())
+
+
+def laid_out(weight: Tensor, usual_rows: int) -> Tensor:
+    """A copy in the layout of oneDNN's kernels, which BLAS would make in every call."""
+    copy: Tensor = torch.ops.mkldnn._reorder_linear_weight(weight, usual_rows)
+    return copy
+
+
+def multiply(rows: Tensor, weight: Tensor, bias: Tensor | None, *, gelu: bool = False) -> Tensor:
+    then: Any = ("gelu", [], "tanh") if gelu else ("none", [], "")
+    output: Tensor = torch.ops.mkldnn._linear_pointwise(rows, weight, bias, *then)
+    return output
 
 
 def use_onednn(model: torch.nn.Module, *, copy: bool) -> None:
@@ -15,19 +34,14 @@ def use_onednn(model: torch.nn.Module, *, copy: bool) -> None:
 
 
 class _Linear(torch.nn.Linear):
-    def _weights(self) -> Tensor:
-        return self.weight
-
     def forward(self, input: Tensor) -> Tensor:
-        multiply = torch.ops.mkldnn._linear_pointwise
-        output: Tensor = multiply(input, self._weights(), self.bias, "none", [], "")
-        return output
+        return multiply(input, self.weight, self.bias)
 
 
-class _Packed(_Linear):
+class _Packed(torch.nn.Linear):
     _packed: Tensor | None = None
 
-    def _weights(self) -> Tensor:
+    def forward(self, input: Tensor) -> Tensor:
         if self._packed is None:
-            self._packed = torch.ops.mkldnn._reorder_linear_weight(self.weight, 512)
-        return self._packed
+            self._packed = laid_out(self.weight, 512)
+        return multiply(input, self._packed, self.bias)
