@@ -60,7 +60,8 @@ class Gathering:
     def take(self) -> ItemSet:
         """The items since the last time. No other file can add to them afterwards."""
         items, self._items = list(map(self._continuations.placed, self._items.values())), {}
-        self.notes += [CONTINUED] * self._continuations.found
+        if self._continuations.found:
+            self.notes.append(CONTINUED)
         systems = {name: self.declared.get(name, System()) for name in self._systems}
         return ItemSet(items, systems, tuple(dict.fromkeys(self.notes)))
 

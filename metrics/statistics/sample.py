@@ -105,7 +105,7 @@ class Coded:
     def _dialogues(self) -> Ints:
         pairs = zip(self.ratings.item, self.ratings.dialogue or (), strict=False)
         known = {item: dialogue for item, dialogue in pairs if dialogue}
-        # An item with no dialogue gives its name to one.
+        # An item with no dialogue starts one under its own id, which later turns may name.
         return encode([known.get(item, item) for item in self.items])[1][self.item]
 
     def _merged(self, cell: Ints) -> Ints:

@@ -76,7 +76,7 @@ class CodedVotes:
         self.annotators, self.annotator = names[1:], annotator[1:] + NOBODY
         rows = list(zip(table.item, table.dialogue, table.step, strict=True))
         known = {item: dialogue for item, dialogue, step in rows if dialogue and not step}
-        # An item with no dialogue gives its name to one.
+        # An item with no dialogue starts one under its own id, which later turns may name.
         self.dialogue = encode([own or known.get(item, item) for item, own, _ in rows])[1]
         systems = np.sort([self.left, self.right], axis=0)
         self.pair = groups(groups(self.item, self.dialogue), encode(table.step)[1], *systems)
